@@ -148,7 +148,7 @@ class Caller:
 
         usage, cost, charge = member.billing.bill(packet.prompt, exchange, job.worst)
         self._controls.ledger.settle(job.worst, charge)
-        self._controls.meter.calls += 1
+        self._controls.meter.calls += charge.calls
         self._controls.meter.cost += cost or 0
         if exchange.model:
             self.reported_models[exchange.model] = None
@@ -163,6 +163,8 @@ class Caller:
             cut=packet.cut,
             usage=usage,
             cost=cost,
+            overrun=member.billing.overrun(job.worst, charge),
+            sent=exchange.sent,
             seconds=round(exchange.seconds, 3),
             model=exchange.model,
             fingerprint=exchange.fingerprint,

@@ -15,7 +15,6 @@ from pairwise.providers.prices import BYTES_PER_TOKEN, size_of
 from pairwise.ranking.schedules import Pairing
 from pairwise.records.anchors import Anchor
 from pairwise.records.checks import CheckPlan
-from pairwise.records.models import Usage
 from pairwise.records.pairs import Failure, Pair, Side
 from pairwise.records.plans import ItemKind, PlanItem
 from pairwise.records.tournament import Tournament, VerifierSample
@@ -130,7 +129,7 @@ def _item(member: Member, kind: ItemKind, what: str, calls: int, size: float) ->
     reply = 1 if judge.provider == "local" else min(REPLY_TOKENS, judge.max_output_tokens)
     tokens_in, tokens_out = round(size / BYTES_PER_TOKEN), calls * reply
     # Priced as one mean call, since some tariffs rise with the length of a prompt.
-    each = member.billing.cost(Usage(input_tokens=tokens_in // max(calls, 1), output_tokens=reply))
+    each = member.billing.likely_cost(tokens_in // max(calls, 1), reply)
     return PlanItem(
         by=member.name,
         kind=kind,

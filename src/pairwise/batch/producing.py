@@ -66,10 +66,8 @@ class Producer:
             tokens = min(tokens, self.candidate.max_output_tokens)
             size = sum(size_of(prompter.prompt(*unit)) for unit in units)
             usage = Usage(input_tokens=size // BYTES_PER_TOKEN, output_tokens=tokens * len(units))
-            mean = Usage(
-                input_tokens=usage.input_tokens // max(len(units), 1), output_tokens=tokens
-            )
-            cost = None if (each := billing.cost(mean)) is None else each * len(units)
+            each = billing.likely_cost(usage.input_tokens // max(len(units), 1), tokens)
+            cost = None if each is None else each * len(units)
         name, text = self.candidate.name, "?" * tokens * BYTES_PER_TOKEN
         item = PlanItem(
             by=name,

@@ -4,8 +4,9 @@ from typing import Any
 
 import httpx
 
+from pairwise.providers.usage import anthropic_usage
 from pairwise.records.calls import Exchange
-from pairwise.records.models import Model, Prompt, Usage
+from pairwise.records.models import Model, Prompt
 from pairwise.records.pairs import Failure
 
 _STOPS = {
@@ -22,6 +23,8 @@ _STOPS = {
 
 class Anthropic:
     """Builds requests and reads successful responses."""
+
+    usage = staticmethod(anthropic_usage)
 
     def __init__(self, model: Model, key: str | None) -> None:
         base = httpx.URL(model.base_url or "https://api.anthropic.com")
@@ -57,19 +60,5 @@ class Anthropic:
             answer=failure or text,
             raw=text if failure else "",
             remedy="retry" if failure and failure.kind != "too_long" else "none",
-            usage=_usage(body.get("usage")),
             model=body.get("model"),
         )
-
-
-def _usage(usage: Any) -> Usage | None:
-    if not usage:
-        return None
-    read = usage.get("cache_read_input_tokens") or 0
-    written = usage.get("cache_creation_input_tokens") or 0
-    return Usage(
-        input_tokens=(usage.get("input_tokens") or 0) + read + written,
-        output_tokens=usage.get("output_tokens") or 0,
-        cache_read_tokens=read,
-        cache_write_tokens=written,
-    )

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 
 import aiohttp
 import httpx
@@ -13,7 +13,7 @@ from pairwise.providers.anthropic import Anthropic
 from pairwise.providers.faults import error_in, read_fault
 from pairwise.providers.openai import OpenAI
 from pairwise.records.calls import Exchange
-from pairwise.records.models import Model, Prompt
+from pairwise.records.models import Model, Prompt, Usage
 from pairwise.records.pairs import Failure
 
 MAX_RESPONSE_BYTES = 10_000_000
@@ -24,6 +24,20 @@ def open_client(connections: int) -> httpx.AsyncClient:
     limits = httpx.Limits(max_connections=connections, max_keepalive_connections=connections)
     # None of httpx's timeouts limits a whole call, so callers set a deadline of their own.
     return HttpxAiohttpClient(limits=limits, timeout=httpx.Timeout(None, connect=10))
+
+
+class _Body:
+    """A request's body, which notes whether the connection ever asked for it.
+
+    The type of an error cannot tell: the transport raises `ConnectError` after sending, too.
+    """
+
+    def __init__(self, content: bytes) -> None:
+        self.content, self.sent = content, False
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        self.sent = True
+        yield self.content
 
 
 class HostedModel:
@@ -39,33 +53,42 @@ class HostedModel:
 
     async def complete(self, prompt: Prompt) -> Exchange:
         """Send the prompt once. Whatever the server or the network does, this returns."""
-        started = time.monotonic()
+        started, request = time.monotonic(), _Body(to_json(self._protocol.request(prompt)))
         try:
             async with asyncio.timeout(self._timeout):
-                exchange = await self._post(prompt)
+                exchange = await self._post(request)
         except TimeoutError:
             exchange = Exchange.lost(f"no reply within {self._timeout:g} s (`timeout`)")
         except (httpx.HTTPError, aiohttp.ClientError, OSError) as error:
             cause = self._masked(str(error)) or type(error).__name__
             exchange = Exchange.lost(f"no reply from {self._protocol.url.netloc.decode()}: {cause}")
-        return exchange.model_copy(update={"seconds": time.monotonic() - started})
+        seconds = time.monotonic() - started
+        return exchange.model_copy(update={"seconds": seconds, "sent": request.sent})
 
-    async def _post(self, prompt: Prompt) -> Exchange:
-        content = to_json(self._protocol.request(prompt))
+    async def _post(self, request: _Body) -> Exchange:
+        headers = {**self._headers, "content-length": str(len(request.content))}
         received = bytearray()
         async with self._client.stream(
-            "POST", self._protocol.url, content=content, headers=self._headers
+            "POST", self._protocol.url, content=request, headers=headers
         ) as response:
             async for chunk in response.aiter_bytes():
                 received += chunk
                 if len(received) > MAX_RESPONSE_BYTES:
                     detail = f"the response is over {MAX_RESPONSE_BYTES:,} bytes"
-                    return Exchange(answer=Failure(kind="cut_off", detail=detail))
+                    failure = Failure(kind="cut_off", detail=detail)
+                    return Exchange(answer=failure, unread_bytes=len(received))
         raw = self._masked(received.decode(errors="replace"))
         try:
             body = from_json(raw)
         except ValueError:
             body = None
+        # A response is billed by the counts that it carries, whatever else is wrong with it.
+        is_page = body is None and raw.lstrip().startswith("<")
+        usage = Usage() if is_page else self._protocol.usage(body)
+        exchange = self._read(response, body, raw)
+        return exchange.model_copy(update={"usage": usage or exchange.usage})
+
+    def _read(self, response: httpx.Response, body: object, raw: str) -> Exchange:
         if (error := error_in(body)) or not response.is_success:
             return read_fault(response.status_code, response.headers, error, raw)
         try:

@@ -1,16 +1,22 @@
 """The chat completions protocol, as OpenAI and the servers compatible with it speak it."""
 
+import re
 from typing import Any
 
 import httpx
 
+from pairwise.providers.usage import openai_usage
 from pairwise.records.calls import Exchange
-from pairwise.records.models import Model, Prompt, Usage
+from pairwise.records.models import Model, Prompt
 from pairwise.records.pairs import Failure
+
+_EXPLICIT = {"mode": "explicit"}
 
 
 class OpenAI:
     """Builds requests and reads successful responses."""
+
+    usage = staticmethod(openai_usage)
 
     def __init__(self, model: Model, key: str | None) -> None:
         base = httpx.URL(model.base_url or "https://api.openai.com/v1")
@@ -30,10 +36,16 @@ class OpenAI:
         if base.host == "openrouter.ai":
             # OpenRouter would otherwise cut the middle out of a long prompt, silently.
             self._fields["plugins"] = [{"id": "context-compression", "enabled": False}]
+        self._breakpoint = _wants_breakpoint(model)
+        if self._breakpoint:
+            self._fields["prompt_cache_options"] = _EXPLICIT
         self._extra = model.extra_body
 
     def request(self, prompt: Prompt) -> dict[str, Any]:
-        messages = [{"role": "system", "content": prompt.system}] if prompt.system else []
+        system: Any = prompt.system
+        if system and self._breakpoint:
+            system = [{"type": "text", "text": system, "prompt_cache_breakpoint": _EXPLICIT}]
+        messages = [{"role": "system", "content": system}] if system else []
         body = {**self._fields, "messages": messages + prompt.messages}
         if prompt.reply_schema:
             schema = {"name": "reply", "schema": prompt.reply_schema, "strict": True}
@@ -63,19 +75,14 @@ class OpenAI:
             answer=answer,
             raw=text if failed else "",
             remedy="retry" if failed else "none",
-            usage=_usage(body.get("usage")),
             model=body.get("model"),
             fingerprint=body.get("system_fingerprint"),
         )
 
 
-def _usage(usage: Any) -> Usage | None:
-    if not usage or not usage.get("prompt_tokens"):
-        return None
-    details = usage.get("prompt_tokens_details") or {}
-    return Usage(
-        input_tokens=usage["prompt_tokens"],
-        output_tokens=usage.get("completion_tokens") or 0,
-        cache_read_tokens=details.get("cached_tokens") or 0,
-        cache_write_tokens=details.get("cache_write_tokens") or 0,
-    )
+def _wants_breakpoint(model: Model) -> bool:
+    """From GPT-5.6, a request without one pays to cache its whole prompt, which no other shares."""
+    if model.cache_breakpoint is not None:
+        return model.cache_breakpoint
+    found = re.search(r"\bgpt-(\d)(?:\.(\d+))?\b", model.model.lower())
+    return found is not None and (int(found[1]), int(found[2] or 0)) >= (5, 6)

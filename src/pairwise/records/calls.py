@@ -24,6 +24,10 @@ class Exchange(Record):
     """Seconds that the server asked us to wait."""
     usage: Usage | None = None
     """None where the server did not say, or may have billed a call that we never saw end."""
+    sent: bool = True
+    """False where none of the prompt left this machine, so that nobody can bill it."""
+    unread_bytes: int = 0
+    """How much had come of a response that was too large to read."""
     model: str | None = None
     """The model that the server says answered."""
     fingerprint: str | None = None
@@ -74,10 +78,13 @@ class Call(Record):
     """Whether the judge saw an output with its middle cut out."""
     usage: Usage = Usage()
     cost: float | None = None
+    overrun: float | None = None
+    """US dollars by which the cost passed the worst case that the settings allow."""
     seconds: float = 0
     model: str | None = None
     fingerprint: str | None = None
     sent: bool = True
-    """False where no request was made: a reused verdict, or a packet over the judge's limit."""
+    """False where no request was made: a reused verdict, a packet over the judge's limit, or
+    no connection."""
     reused_from: str | None = None
     """The batch that paid for this verdict."""

@@ -22,6 +22,12 @@ class Price(Record):
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
+    cached_input: float | None = Field(default=None, ge=0)
+    """Input that is read from the server's cache. Default: as other input."""
+    cache_write: float | None = Field(default=None, ge=0)
+    """Input that is written to the server's cache. Default: 1.25 times `input`."""
+    tiers: dict[Name, Annotated[float, Field(ge=0)]] = {}
+    """Each service tier's price as a multiple of these, such as `{priority: 1.75}`."""
 
 
 class Model(Record):
@@ -50,6 +56,8 @@ class Model(Record):
     """The cap's name in a request. Default: the second for OpenAI and Azure, else the first."""
     extra_body: dict[str, JsonValue] = {}
     """More request fields, such as `reasoning_effort` or `seed`."""
+    cache_breakpoint: bool | None = None
+    """Have an OpenAI model cache the system message alone. Default: for GPT-5.6 and later."""
     price: Price | None = None
     """Needed for models that the bundled price table does not list."""
 
@@ -107,3 +115,7 @@ class Usage(Record):
     """Reasoning included."""
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+    cache_write_1h_tokens: int = 0
+    """Those of the written tokens that are kept for an hour, at a higher price."""
+    tier: str | None = None
+    """The service tier that the reply names."""
