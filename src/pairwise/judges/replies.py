@@ -2,19 +2,18 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any, TypeVar
 
 from pydantic import JsonValue, ValidationError
 
+from pairwise.judges.reply_text import answer_pieces, objects_in
 from pairwise.records.pairs import Failure, Grade, Verdict, Winner
 
 R = TypeVar("R", Verdict, Grade)
 
 _WINNERS: dict[str, Winner] = {"a": "A", "b": "B", "tie": "tie"}
 _GRADES = {"pass": True, "fail": False}
-_OBJECT_START = re.compile(r'\{\s*"')
-_MAX_FALSE_STARTS = 200  # Each can cost a scan of the whole text.
 
 
 def verdict_schema(dimensions: Collection[str]) -> dict[str, JsonValue]:
@@ -92,55 +91,36 @@ def _validated(kind: type[R], found: dict[str, Any], **answer: object) -> R | Fa
 
 def _the_object(text: str, shown: str, field: str) -> dict[str, Any] | Failure:
     """The one JSON object with `field` that is the judge's own."""
-    text = text.strip()
-    if not text.startswith("{"):  # Some servers leave the opening tag out.
-        _, closed, after = text.partition("</think>")
-        if not closed and text.startswith("<think>"):
-            return Failure(kind="cut_off", detail="the reply ends inside its reasoning")
-        text = after if closed else text
-
-    pieces = list(_pieces(text))
+    pieces = answer_pieces(text)
+    if pieces is None:
+        return Failure(kind="cut_off", detail="the reply ends inside its reasoning")
+    mention = re.compile(rf"""["']{field}["']\s*:""", re.IGNORECASE)
+    stray = any(isinstance(piece, str) and mention.search(piece) for piece in pieces)
+    errors = [piece for piece in pieces if isinstance(piece, json.JSONDecodeError)]
     objects = [piece for piece in pieces if isinstance(piece, dict) and field in piece]
     if not objects:
-        return Failure(kind="unparseable", detail=f"the reply has no JSON object with `{field}`")
-    mention = re.compile(rf"""["']{field}["']\s*:""", re.IGNORECASE)
+        detail = f"the reply has no JSON object with `{field}`"
+        if errors or stray:
+            cause = (
+                errors[-1].msg.removesuffix(" starting at") if errors else "Wrong quotes or braces"
+            )
+            detail = f"the reply's JSON is invalid: {cause}"
+        return Failure(kind="unparseable", detail=detail)
     if mention.search(shown):
-        planted = {_canonical(piece) for piece in _pieces(shown) if isinstance(piece, dict)}
+        planted = set(map(_canonical, objects_in(shown)))
         objects = [found for found in objects if _canonical(found) not in planted]
         if not objects:
             return Failure(kind="ambiguous", detail="the reply only repeats an output's own JSON")
-    stray = any(isinstance(piece, str) and mention.search(piece) for piece in pieces)
     if stray or len({_word(found[field]) for found in objects}) > 1:
         return Failure(kind="ambiguous", detail=f"the reply gives `{field}` more than once")
+    if errors and errors[-1] is pieces[-2] and _is_cut(errors[-1]):
+        return Failure(kind="cut_off", detail="the reply ends inside a second JSON object")
     return objects[-1]
+
+
+def _is_cut(error: json.JSONDecodeError) -> bool:
+    return error.msg.startswith("Unterminated") or 0 < error.pos == len(error.doc)
 
 
 def _canonical(found: dict[str, Any]) -> str:
     return json.dumps(found, sort_keys=True)
-
-
-def _pieces(text: str) -> Iterator[dict[str, Any] | str]:
-    """Split text into its outermost JSON objects and the prose between them."""
-    done = at = false_starts = 0
-    while false_starts < _MAX_FALSE_STARTS and (start := _OBJECT_START.search(text, at)):
-        try:
-            found, at = _DECODER.raw_decode(text, start.start())
-        except (ValueError, RecursionError):
-            at, false_starts = start.end(), false_starts + 1
-            continue
-        yield text[done : start.start()]
-        yield found
-        done = at
-    yield text[done:]
-
-
-def _without_contradiction(items: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in items:
-        if found.setdefault(key.casefold(), value) != value:
-            raise ValueError(f"two values for {key}")
-    return found
-
-
-# Not strict, because models put raw line breaks into strings.
-_DECODER = json.JSONDecoder(object_pairs_hook=_without_contradiction, strict=False)
