@@ -9,6 +9,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -28,7 +29,11 @@ def require_postgres():
     from importlib.util import find_spec
 
     if not (binaries() and find_spec("psycopg")):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(_ABSENT)
+        _lack(_ABSENT)
+
+
+def _lack(what):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(what)
 
 
 class Postgres:
@@ -125,6 +130,33 @@ class Postgres:
         self.stop(crash=crash)
         self.start()
 
+    @contextmanager
+    def pooled(self, url, sessions=2):
+        """`url` through PgBouncer in transaction mode, whose clients share so many sessions."""
+        program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+        if not program:
+            _lack("needs PgBouncer (apt-get install pgbouncer)")
+        port, log = _free_port(), self.folder / "pgbouncer.log"
+        (self.folder / "users.txt").write_text(f'"pairwise" "{self.password}"\n')
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = scram-sha-256\nauth_file = users.txt\npool_mode = transaction\n"
+            f"default_pool_size = {sessions}\nserver_round_robin = 1\n"
+        )
+        with log.open("wb") as output:  # It refuses to run as root, too.
+            pooler = subprocess.Popen(
+                [program, "pgbouncer.ini"], cwd=self.folder, stderr=output, **self._user
+            )
+        try:
+            while "process up" not in log.read_text():
+                assert pooler.poll() is None, log.read_text()
+                time.sleep(0.02)
+            yield url.replace(f":{self.port}/", f":{port}/")
+        finally:
+            pooler.kill()
+            pooler.wait()
+
     def _initialise(self):
         password = self.folder / "password"
         password.write_text(self.password)
@@ -135,8 +167,12 @@ class Postgres:
         command = [binaries() / "initdb", *options.split()]
         subprocess.run(command, cwd=self.folder, check=True, capture_output=True, **self._user)
         (self.folder / "data" / "pg_hba.conf").write_text("host all all all scram-sha-256\n")
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = _free_port()
+
+
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 @pytest.fixture(scope="session")

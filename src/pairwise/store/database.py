@@ -5,7 +5,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
@@ -72,8 +72,7 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[sa.Connection]:
         """One transaction. To read and then write what others may change, `lock` first."""
-        with self.read() as connection, connection.begin():
-            connection.exec_driver_sql(_backend(connection.dialect.name).BEGIN)
+        with self.read() as connection, _transaction(connection):
             yield connection
 
     def lock(self, connection: sa.Connection, name: str) -> None:
@@ -87,7 +86,10 @@ class Database:
 
         def fetch() -> Sequence[Row]:
             with self.read() as connection:
-                return connection.execute(query, values).all()
+                # Behind a pooler, only a transaction can carry the planner's settings.
+                pooled = _backend(connection.dialect.name).is_pooled(connection)
+                with _transaction(connection) if pooled else nullcontext():
+                    return connection.execute(query, values).all()
 
         return self.patiently(fetch)
 
@@ -128,7 +130,7 @@ class Database:
             self._engine.dispose()  # The idle connections lead to the same place.
         return kind(
             f"The store {self.label} failed: {text.removeprefix('FATAL: ')}.\n"
-            f"{backend.advice(cause)}"
+            f"{backend.advice(cause, self._engine.url)}"
         )
 
     def _open_empty(self) -> None:
@@ -171,6 +173,13 @@ def _backend(name: str) -> ModuleType:
     except ImportError:
         raise MissingExtraError("postgres", "A PostgreSQL store") from None
     return postgres
+
+
+@contextmanager
+def _transaction(connection: sa.Connection) -> Iterator[None]:
+    with connection.begin():
+        connection.exec_driver_sql(_backend(connection.dialect.name).BEGIN)
+        yield
 
 
 def _revision(connection: sa.Connection) -> str | None:

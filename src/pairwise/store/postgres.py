@@ -16,14 +16,18 @@ from sqlalchemy.exc import DisconnectionError
 
 from pairwise.store.text import escaped
 
-__all__ = ["BEGIN", "advice", "append", "engine_for", "insert", "is_outage", "lock"]
+__all__ = ["BEGIN", "advice", "append", "engine_for", "insert", "is_outage", "is_pooled", "lock"]
 
 T = TypeVar("T")
 
 BEGIN = (
-    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '20s'"
+    "BEGIN ISOLATION LEVEL READ COMMITTED; "
+    # The server takes its locks back from a client that was paused or cut off in a transaction.
+    "SET LOCAL idle_in_transaction_session_timeout = '20s'; "
+    # Until a new batch is in its statistics, the planner would fetch and sort all of its rows to
+    # find the first few, where an index has them in order.
+    "SET LOCAL enable_bitmapscan = off"
 )
-"""The server takes its locks back from a client that was paused or cut off in a transaction."""
 
 CONNECT_SECONDS = 10.0
 SILENT_SECONDS = 30.0
@@ -43,6 +47,8 @@ _OUTAGES = "08", "53300", "57P", "40", "25P03", "25006"
 
 class _Connection(psycopg.Connection[Any]):
     """Gives up on a silent server. TCP's own checks miss one that is frozen, or behind a proxy."""
+
+    pooled = False
 
     def wait(self, gen: PQGen[T], *args: Any, **options: Any) -> T:
         return super().wait(self._impatient(gen), *args, **options)
@@ -108,7 +114,12 @@ def is_outage(error: BaseException) -> bool:
     return state.startswith(_OUTAGES) if state else isinstance(error, psycopg.OperationalError)
 
 
-def advice(error: BaseException) -> str:
+def is_pooled(connection: sa.Connection) -> bool:
+    """Whether a pooler such as PgBouncer may hand the session to others after each transaction."""
+    return bool(connection.connection.pooled)
+
+
+def advice(error: BaseException, url: sa.URL) -> str:
     text = str(error)
     if isinstance(error, psycopg.errors.DiskFull):
         return "Make room on the server's disk."
@@ -144,10 +155,14 @@ def _connect(_dialect: object, _record: object, args: Any, options: dict[str, An
         raise psycopg.NotSupportedError(
             f"its encoding is {encoding}, and it needs `createdb -E UTF8 -T template0`"
         )
-    # Until a new batch is in its statistics, the planner would fetch and sort all of its rows to
-    # find the first few, where an index has them in order.
     connection.autocommit = True
-    connection.execute("SET enable_bitmapscan = off")
+    # A pooler announces a process id of its own making. Behind one, nothing is left in the session.
+    serving = connection.execute("SELECT pg_backend_pid()", prepare=False).fetchone()
+    connection.pooled = serving != (connection.info.backend_pid,)
+    if connection.pooled:
+        connection.prepare_threshold = None
+    else:
+        connection.execute("SET enable_bitmapscan = off")  # As in `BEGIN`, for reads without one.
     return connection
 
 

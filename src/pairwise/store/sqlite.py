@@ -9,7 +9,9 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects.sqlite import insert
 
-__all__ = ["BEGIN", "advice", "append", "engine_for", "insert", "is_outage", "lock"]
+from pairwise.store.file_locks import lock_advice
+
+__all__ = ["BEGIN", "advice", "append", "engine_for", "insert", "is_outage", "is_pooled", "lock"]
 
 BEGIN = "BEGIN IMMEDIATE"
 """Takes the write lock at once: SQLite does not wait for one that is needed midway."""
@@ -46,12 +48,16 @@ def is_outage(error: BaseException) -> bool:
     return False
 
 
-def advice(error: BaseException) -> str:
+def is_pooled(connection: sa.Connection) -> bool:
+    return False
+
+
+def advice(error: BaseException, url: sa.URL) -> str:
     name = getattr(error, "sqlite_errorname", "")
     if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
         return "Check that its disk has room."
     if name.startswith("SQLITE_BUSY"):
-        return f"A process has kept it locked for {_LOCK_SECONDS} s. End that one, or let it go on."
+        return lock_advice(Path(url.database or ""), _LOCK_SECONDS)
     return "Check `--store` and the disk."
 
 
