@@ -218,7 +218,9 @@ def test_scorecard_follows_labels_and_calibrations(served, played, files):
 
 def test_slow_gates_do_not_hold_up_the_page_and_it_says_so(served, played, page, monkeypatch):
     done = threading.Event()
-    monkeypatch.setattr(scorecards, "scorecard_of", lambda *a: done.wait(60) and scorecard_of(*a))
+    monkeypatch.setattr(
+        scorecards, "scorecard_of", lambda *a, **k: done.wait(60) and scorecard_of(*a, **k)
+    )
     page.goto(served.link("reader"))
     page.goto(served.url + played.trusted)
     shown = page.inner_text("main")

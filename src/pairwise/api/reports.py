@@ -6,11 +6,12 @@ from typing import Literal
 from pairwise.api.gates import rules_for
 from pairwise.api.results import result_of
 from pairwise.errors import InputError
+from pairwise.records.audits import Revision
 from pairwise.records.results import Result
 from pairwise.records.scorecards import Scorecard
 from pairwise.records.tournament import Tournament
 from pairwise.report.examples import telling_examples
-from pairwise.report.gates import apply_gates
+from pairwise.report.gates import Checked, apply_gates
 from pairwise.report.html import render_html
 from pairwise.report.markdown import render_markdown
 from pairwise.report.measures import Measures
@@ -27,20 +28,28 @@ def scorecard(
     """All that a report shows. `tournament` is a file whose gates replace the frozen ones."""
     with open_store(store) as opened:
         result = result_of(opened, batch)
-        return scorecard_of(opened, result, *rules_for(result.batch, opened, tournament))
+        rules, file = rules_for(result.batch, opened, tournament)
+        return scorecard_of(opened, result, rules, revised_ranking(opened, result), file=file)
 
 
 def scorecard_of(
-    store: Store, result: Result, rules: Tournament, file: str | None = None
+    store: Store,
+    result: Result,
+    rules: Tournament,
+    revised: Revision | None,
+    *,
+    file: str | None = None,
+    checked: Checked | None = None,
 ) -> Scorecard:
-    """`scorecard`, on a store that is open."""
-    gates = apply_gates(rules, Measures(result, store), file=file) if rules.gates else None
+    """`scorecard`, on a store that is open. `file` and `checked` are those of `apply_gates`."""
+    measures = Measures(result, store)
+    gates = apply_gates(rules, measures, file=file, checked=checked) if rules.gates else None
     return Scorecard(
         result=result,
         incumbent=rules.incumbent,
         gates=gates,
         examples=telling_examples(store, result, rules.incumbent, gates),
-        revised=revised_ranking(store, result),
+        revised=revised,
     )
 
 

@@ -1,19 +1,21 @@
 """Scorecards as HTML. Until gates and revision are worked out, a page has the rest and says so."""
 
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
 from functools import lru_cache
 
 from markupsafe import Markup
 
 from pairwise.api.reports import scorecard_of
 from pairwise.api.results import result_of
+from pairwise.records.audits import Revision
 from pairwise.records.calls import PairId
 from pairwise.records.results import Result
 from pairwise.records.scorecards import Example, Scorecard
 from pairwise.report.contents import outline_of
+from pairwise.report.gates import Checked
 from pairwise.server.pages import links
 from pairwise.server.pages.rendering import Head, templates
-from pairwise.server.ranked import once, stamped
+from pairwise.server.ranked import Ranked, read_ranked
 from pairwise.store.store import Store
 
 _PATIENCE_SECONDS = 0.1
@@ -23,18 +25,23 @@ def scorecard_html(store: Store, head: Head) -> tuple[Markup, bool]:
     """The scorecard, and whether it is whole."""
     if not head.ranked:
         return _html(_bare(result_of(store, head.batch))), True
-    if wait([whole := once(_whole, store, head.batch)], _PATIENCE_SECONDS).done:
+    ranked = read_ranked(store, head.batch)
+    whole = ranked.once(_whole, ranked.checked(), ranked.revised())
+    if wait([whole], _PATIENCE_SECONDS).done:
         return whole.result(), True
-    return _partial(store, head.batch, stamped(store, head.batch)[1]), False
+    return _partial(ranked), False
 
 
-def _whole(store: Store, result: Result) -> Markup:
-    return _html(scorecard_of(store, result, store.batches.setup(result.batch).tournament))
+def _whole(
+    store: Store, result: Result, checked: Future[Checked], revised: Future[Revision | None]
+) -> Markup:
+    rules = store.batches.setup(result.batch).tournament
+    return _html(scorecard_of(store, result, rules, revised.result(), checked=checked.result()))
 
 
 @lru_cache(maxsize=16)
-def _partial(store: Store, batch: str, stamp: object) -> Markup:
-    return _html(_bare(stamped(store, batch)[0]))
+def _partial(ranked: Ranked) -> Markup:
+    return _html(_bare(ranked.result))
 
 
 def _bare(result: Result) -> Scorecard:

@@ -11,14 +11,12 @@ from pairwise.records.audits import Revision
 from pairwise.records.gates import GateResult
 from pairwise.records.history import BatchSummary, Status
 from pairwise.records.results import Rankings, Result
-from pairwise.report.gates import Checked, apply_gates, check_candidates
+from pairwise.report.gates import apply_gates
 from pairwise.report.measures import Measures
-from pairwise.review.revision import revised_ranking
 from pairwise.server.access import BatchId, FrontDesk, OpenStore, Operator, Reader
-from pairwise.server.ranked import once
+from pairwise.server.ranked import stamped
 from pairwise.server.routes.plumbing import After, Limit, Page, api_router, page_of, unknown_cursor
 from pairwise.server.submission import Resumption, Submission
-from pairwise.store.store import Store
 
 router = api_router("batches")
 
@@ -107,7 +105,7 @@ def ranking(_: Reader, batch: BatchId, store: OpenStore) -> BatchRanking:
     if result.rankings is None:
         reasons = "".join(f"\n{reason}" for reason in result.reasons)
         raise ConflictError(f"Batch {batch} is {result.status}, so it has no ranking.{reasons}")
-    revised = once(revised_ranking, store, batch).result()
+    revised = stamped(store, result).revised().result()
     return BatchRanking(
         **dict(result.rankings), batch=batch, notices=result.notices, revised=revised
     )
@@ -120,9 +118,5 @@ def gate(_: Reader, batch: BatchId, store: OpenStore) -> GateResult:
     if all(each.inform for each in rules.gates):
         raise ConflictError(f"Batch {batch} has no `gates` that decide, so there is none to pass.")
     result = result_of(store, batch)
-    checked = once(_checked, store, batch).result() if result.rankings else None
+    checked = stamped(store, result).checked().result() if result.rankings else None
     return apply_gates(rules, Measures(result, store), checked=checked)
-
-
-def _checked(store: Store, result: Result) -> Checked:
-    return check_candidates(store.batches.setup(result.batch).tournament, Measures(result, store))
