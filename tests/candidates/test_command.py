@@ -57,6 +57,22 @@ def test_command_gets_the_turns_of_a_conversation():
     assert json.loads(output.text)["turns"] == turns
 
 
+@pytest.mark.parametrize(
+    ("name", "levels", "crash"),
+    [
+        ("d", 150, None),
+        ("d", 1500, "left folders nested more than 200 deep"),
+        ("d" * 200, 40, "left an unreadable workspace: File name too long"),
+        ("node_modules", 1500, None),
+    ],
+)
+def test_deep_folders_crash_only_that_output_and_are_removed(name, levels, crash):
+    nest = f"import os; [(os.mkdir('{name}'), os.chdir('{name}')) for _ in range({levels})]"
+    output = run(f'pwd; {sys.executable} -S -c "{nest}"')
+    assert output.crash == crash
+    assert not os.path.lexists(output.text)
+
+
 def test_command_need_not_read_a_long_task():
     assert run("echo done", task=Task(id="t", prompt="x" * 2_000_000)).text == "done"
 

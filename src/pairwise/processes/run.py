@@ -16,12 +16,15 @@ MAX_LOG_BYTES = 100_000_000
 _LOG_TAIL_BYTES = 64_000
 _DRAIN_SECONDS = 2.0
 
+# `shutil.rmtree` takes a stack frame and a file descriptor for each level, and runs out of them.
+_REMOVE = 'rm -rf -- "$1" || { chmod -R -- u+rwx "$1"; rm -rf -- "$1"; }'
+
 # No Python code runs when this process is killed, so a shell watches a pipe from it. If the pipe
 # closes before "done", the shell ends the group and removes the scratch folder. The work is in a
 # subshell because a Ray worker that exits kills its direct children.
-_WATCHER = """
+_WATCHER = f"""
 ( read -r group; read -r word
-  [ "$word" = done ] || { kill -s KILL -- "-$group"; sleep 1; rm -rf -- "$1"; } ); :
+  [ "$word" = done ] || {{ kill -s KILL -- "-$group"; sleep 1; {_REMOVE}; }} ); :
 """
 
 Limit = Literal["time", "stdout", "stderr"]
@@ -136,6 +139,13 @@ async def run_process(
         log=listener.log.decode(errors="replace").replace("\0", "\ufffd"),
         seconds=seconds,
     )
+
+
+def remove_folder(folder: Path) -> None:
+    """Remove what a program left, however deep it is nested and whatever its permissions."""
+    command = ["/bin/sh", "-c", _REMOVE, "pairwise-remover", str(folder)]
+    with suppress(OSError):
+        subprocess.run(command, stderr=subprocess.DEVNULL, env={"PATH": os.defpath}, check=False)
 
 
 async def _end(process: asyncio.SubprocessTransport, listener: _Listener) -> None:

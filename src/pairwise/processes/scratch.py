@@ -9,12 +9,15 @@ from contextlib import asynccontextmanager
 from pathlib import Path, PurePosixPath
 
 from pairwise.errors import InputError
+from pairwise.processes.run import remove_folder
 from pairwise.records.tasks import File, Files
 
 Changes = dict[str, File | None]
 
 MAX_CHANGED_BYTES = 20_000_000
 MAX_CHANGED_FILES = 5_000
+MAX_DEPTH = 200
+"""Twice as deep as a workspace may be when it goes in."""
 
 _CACHES = frozenset(
     {".git", ".venv", "node_modules", "__pycache__", ".pytest_cache", ".mypy_cache"}
@@ -51,15 +54,14 @@ def is_within(path: str, places: Mapping[str, object] | set[str]) -> bool:
 @asynccontextmanager
 async def scratch(files: Files) -> AsyncIterator[Path]:
     """A new folder that holds `files`, and is removed afterwards."""
-    folder = tempfile.TemporaryDirectory(prefix="pairwise-", ignore_cleanup_errors=True)
-    root = Path(folder.name).resolve()
+    root = Path(tempfile.mkdtemp(prefix="pairwise-")).resolve()
     writing = asyncio.ensure_future(asyncio.to_thread(_write, root, files))
     try:
         await asyncio.shield(writing)
         yield root
     finally:
         await asyncio.wait([writing])  # A cancelled task's thread would still be writing.
-        await asyncio.to_thread(folder.cleanup)
+        await asyncio.to_thread(remove_folder, root)
 
 
 def _write(root: Path, files: Files) -> None:
@@ -105,6 +107,8 @@ def _regular_files(root: Path) -> Iterator[tuple[str, os.stat_result]]:
     pending = [""]
     while pending:
         prefix = pending.pop()
+        if prefix.count("/") > MAX_DEPTH:
+            raise UnusableWorkspaceError(f"left folders nested more than {MAX_DEPTH} deep")
         with os.scandir(root / prefix) as entries:
             for entry in entries:
                 if entry.name in _CACHES:
