@@ -15,13 +15,13 @@ import signal
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 from pairwise.errors import StoppedError
 from pairwise.workers.spares import Spares
-from pairwise.workers.sweeper import swept_environment
+from pairwise.workers.sweeper import end_ray, swept_environment
 
 REAL_HOME = "PAIRWISE_REAL_HOME"
 """Tells workers the user's own HOME, which commands and model caches need."""
@@ -32,6 +32,9 @@ _SETTINGS = {
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # Would copy the working directory, .env included.
 }
 
+_START_TRIES = 3
+
+_log = logging.getLogger(__name__)
 _lock = threading.Lock()
 _users = 0
 """The runs in this process that share the Ray which one of them started."""
@@ -112,20 +115,32 @@ def _connect(connect: Callable[[], None]) -> None:
 
 
 def _start() -> None:
+    """Ray gives its node 30 s to come up, with no setting for more, and a busy machine misses."""
     import ray
 
-    with _environment(private_environment() | swept_environment(_private_home())):
+    for tries in range(1, _START_TRIES + 1):
         try:
-            ray.init(
-                address="local",
-                include_dashboard=False,
-                resources={"TPU": 0},  # Detecting TPUs asks a metadata service too.
-                object_store_memory=200_000_000,
-                log_to_driver=False,
-                logging_level=logging.ERROR,
-            )
+            with _environment(private_environment() | swept_environment(_private_home())):
+                ray.init(
+                    address="local",
+                    include_dashboard=False,
+                    resources={"TPU": 0},  # Detecting TPUs asks a metadata service too.
+                    object_store_memory=200_000_000,
+                    log_to_driver=False,
+                    logging_level=logging.ERROR,
+                )
         except Exception as error:  # Ray has no narrower type for it.
-            raise StoppedError(f"Ray did not start: {error}") from error
+            with suppress(Exception):
+                ray.shutdown()
+            end_ray(_private_home())  # Ray forgets the processes of a node that did not come up.
+            if tries == _START_TRIES:
+                raise StoppedError(
+                    f"Ray did not start in {tries} tries: {error}\n"
+                    "Check this machine's load, memory and disk, and then go on."
+                ) from error
+            _log.warning("Ray did not start, and is tried again: %s", error)
+        else:
+            return
 
 
 def _cache_home() -> Path:

@@ -36,6 +36,12 @@ def _sweeper(home: str) -> subprocess.Popen[bytes]:
     )
 
 
+def end_ray(home: str) -> None:
+    """End every process of the Ray that was started under `swept_environment(home)`."""
+    while _end_marked(home):
+        time.sleep(0.1)
+
+
 def _end_marked(home: str) -> bool:
     mark, found = os.fsencode(f"{_MARK}={home}"), False
     for path in Path("/proc").glob("[0-9]*"):  # Without /proc, Ray has a reaper of its own.
@@ -48,6 +54,5 @@ def _end_marked(home: str) -> bool:
 
 if __name__ == "__main__":
     sys.stdin.read()
-    while _end_marked(sys.argv[1]):
-        time.sleep(0.1)
+    end_ray(sys.argv[1])
     shutil.rmtree(sys.argv[1], ignore_errors=True)
