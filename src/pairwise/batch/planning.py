@@ -8,11 +8,11 @@ from pairwise.batch.estimates import Census, criterion_items, judge_items, take_
 from pairwise.batch.rounds import fixed_schedule
 from pairwise.batch.standing import Member
 from pairwise.errors import InputError
+from pairwise.readers.sizes import MAX_PAIRS
 from pairwise.records.anchors import Anchor
 from pairwise.records.plans import Plan, PlanItem, ScheduleKind
 from pairwise.records.tournament import Tournament
 
-MAX_PAIRS = 5_000_000
 CALL_MARGIN = 1.04
 """A thinned schedule leaves this much of `max_calls` for retries and checks that ask again."""
 COST_MARGIN = 1.2

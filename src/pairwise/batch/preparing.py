@@ -2,9 +2,11 @@
 
 import re
 import secrets
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain
 
 from pairwise.batch.entries import Entries
 from pairwise.batch.planning import Planner
@@ -13,6 +15,7 @@ from pairwise.batch.standing import Member, member_for
 from pairwise.batch.verifying import screened
 from pairwise.calibration.identity import family_warning
 from pairwise.errors import InputError
+from pairwise.readers.sizes import BatchSize
 from pairwise.records.base import digest
 from pairwise.records.candidates import ModelCandidate
 from pairwise.records.gates import WinRateGate
@@ -89,7 +92,9 @@ class Prepared:
 
 def new_batch_id(name: str, digits: int = 8) -> str:
     """An id for a batch of the named tournament. Few digits need a look at the ids in use."""
-    slug = re.sub(r"[^\w.]+", "-", name).strip("-.")[:60] or "batch"
+    slug = re.sub(r"[^\w.]+", "-", unicodedata.normalize("NFC", name)).strip("-.")[:60]
+    # It names files too, where the limit is 255 bytes.
+    slug = slug.encode()[:180].decode(errors="ignore") or "batch"
     return f"{slug}-{datetime.now(UTC):%Y%m%d}-{secrets.token_hex(digits // 2)}"
 
 
@@ -102,6 +107,7 @@ def prepare(
 ) -> Prepared:
     """Verify the outputs that exist, and plan with stand-ins for those that do not."""
     tournament = inputs.tournament
+    BatchSize(tournament, inputs.tasks).add(chain(*inputs.outputs.values()))
     checks = {name for each in inputs.outputs.values() for o in each for name in o.checks}
     try:
         tournament.check_gated_verifiers(checks)

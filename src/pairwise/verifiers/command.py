@@ -65,7 +65,8 @@ async def _run(
     files = overlay(with_changes(workspace, changes), gather(verifier.files, folders))
     request = task.model_dump(exclude={"workspace"})
     request |= {"output": output.text, "diff": output.diff}
-    env = {"PAIRWISE_TASK_ID": task.id, "PYTHONHASHSEED": "0"}
+    # No variable can hold a NUL, or a very long text. The request has the exact id.
+    env = {"PAIRWISE_TASK_ID": task.id[:10_000].replace("\0", "\ufffd"), "PYTHONHASHSEED": "0"}
 
     async with scratch(files) as root:
         try:

@@ -2,11 +2,21 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from urllib.parse import quote
 
+from pairwise.records.base import digest
 from pairwise.records.calls import Call
 from pairwise.records.pairs import Failure
 
 _SECONDS = [0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120]
+_LABEL_CHARS = 255
+_PLAIN = bytes(range(32, 127)).replace(b"%", b"")
+
+
+def _label(name: str) -> str:
+    """Ray takes only printable ASCII, and not much of it. Different names stay different."""
+    label = quote(name, safe=_PLAIN)
+    return label if len(label) <= _LABEL_CHARS else f"{label[: _LABEL_CHARS - 33]}~{digest(name)}"
 
 
 class Metrics:
@@ -15,7 +25,7 @@ class Metrics:
     def __init__(self, batch: str, judge: str) -> None:
         from ray.util.metrics import Counter, Gauge, Histogram
 
-        tags = {"batch": batch, "judge": judge}
+        tags = {"batch": _label(batch), "judge": _label(judge)}
         keys = tuple(tags)
         self._calls = Counter("pairwise_calls", "Requests, by result.", (*keys, "result"))
         self._retries = Counter("pairwise_retries", "Requests that are to be made again.", keys)
