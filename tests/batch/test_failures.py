@@ -96,6 +96,7 @@ def test_outage_is_not_drift_and_resume_repeats_no_verdict_after_the_files_are_g
     result = arena.run()
     assert (result.status, result.ranking) == ("incomplete", None)
     assert "is not answering" in result.reasons[0]
+    assert "--accept-failures" in result.reasons[1]
     assert len(arena.pair_calls) < 160
 
     for path in [*arena.folder.glob("*.jsonl"), *arena.folder.glob("*.yaml")]:

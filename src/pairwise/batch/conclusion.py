@@ -16,6 +16,10 @@ from pairwise.records.outcomes import Outcome
 from pairwise.records.results import AnchorFigures, Result
 
 _STOPPED_EARLY = "It stopped at a quarantine, which is released. The other checks run again."
+_AFTER_FAILURES = (
+    "Resume to try the failed ones again, or with --exclude CANDIDATE or "
+    "--accept-failures, and a --reason."
+)
 
 
 def conclude(attempt: Attempt, contest: Contest | None, stop: str | None) -> Result:
@@ -61,14 +65,12 @@ def _status(
     attempt: Attempt, contest: Contest, outcomes: Sequence[Outcome], stop: str | None
 ) -> tuple[Status, list[str]]:
     """Where the batch stands once any check that has fired is waived."""
+    offer = _offer_to_accept(outcomes)
     if not contest.closed:
-        return "incomplete", [stop or ""]
+        return "incomplete", [stop or "", *offer]
     spent = [contest.budget_spent] if contest.budget_spent else []
     if gaps := _gaps(attempt, contest, outcomes):
-        remedy = spent or [
-            "Resume to try the failed ones again, or with --exclude CANDIDATE or "
-            "--accept-failures, and a --reason."
-        ]
+        remedy = [*spent, *offer] if spent else [_AFTER_FAILURES]
         needs = f"A result needs {MIN_COVERAGE:.0%}, overall and for each candidate."
         return "incomplete", [*(f"{gap} {needs}" for gap in gaps), *remedy]
     if contest.rounds.unfinished or all(outcome.score is None for outcome in outcomes):
@@ -76,6 +78,11 @@ def _status(
     earlier = (waiver for decision in attempt.decisions for waiver in decision.waived)
     waived = [waiver.message for waiver in (*earlier, *waivers_needed(contest))]
     return "released" if waived else "trusted", waived
+
+
+def _offer_to_accept(outcomes: Sequence[Outcome]) -> list[str]:
+    failed = sum(outcome.basis == "failed" for outcome in outcomes)
+    return [f"{failed:,} of {len(outcomes):,} pairs failed. {_AFTER_FAILURES}"] if failed else []
 
 
 def _gaps(attempt: Attempt, contest: Contest, outcomes: Sequence[Outcome]) -> list[str]:
