@@ -47,3 +47,12 @@ class StoppedError(PairwiseError):
 
 class StoreLostError(StoreError, StoppedError):
     """The store failed under a running batch, which can be resumed once it is back."""
+
+
+def cause_of(error: BaseException) -> str:
+    """A message for any exception, those that nobody foresaw included."""
+    if isinstance(error, PairwiseError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}{f': {error.filename}' if error.filename else ''}."
+    return f"{type(error).__name__}: {str(error)[:1000]}".removesuffix(": ")

@@ -16,7 +16,7 @@ from pairwise.batch.credentials import with_credentials
 from pairwise.batch.driver import run_batch
 from pairwise.batch.imported import check_may_run
 from pairwise.batch.preflight import needs_of, preflight
-from pairwise.errors import InputError, PairwiseError, StoreError
+from pairwise.errors import InputError, PairwiseError, StoppedError, StoreError, cause_of
 from pairwise.readers.tournament import dotted
 from pairwise.records.history import Decision
 from pairwise.records.orders import Changes
@@ -69,6 +69,14 @@ def attempt(
                 except PairwiseError as error:
                     ended = _broken_off(result, opened, error)
                     raise
+        except PairwiseError:
+            raise
+        except Exception as error:
+            crash = StoppedError(f"Its driver crashed: {cause_of(error)}")
+            with suppress(StoreError):
+                opened.batches.abandon(batch, str(crash))
+            ended = _broken_off(result, opened, crash)
+            raise
         finally:  # With the lease let go, so that a receiver may resume the batch at once.
             if webhook and ended:
                 webhook.announce(ended)

@@ -1,6 +1,7 @@
 """Have a stored batch driven by a process of its own, which outlives the caller."""
 
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -57,9 +58,15 @@ def cancel(batch: str, *, store: Location = None) -> bool:
         return opened.batches.request_stop(opened.batches.find(batch))
 
 
-def _detach(order: Order, store: str) -> None:
+def log_path(batch: str, location: Location) -> Path:
+    """Where the drivers that this machine launches for a batch write their log."""
+    store = resolve(location)
     beside = Path(DEFAULT_STORE if "://" in store else store).expanduser().parent
-    path = beside / "logs" / f"{order.batch}.log"
+    return beside / "logs" / f"{batch}.log"
+
+
+def _detach(order: Order, store: str) -> None:
+    path = log_path(order.batch, store)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("ab") as log:
@@ -74,8 +81,23 @@ def _detach(order: Order, store: str) -> None:
             )
     except OSError as error:
         raise StoreError(f"Cannot start a driver that logs to {path}: {error}.") from None
-    # This also reaps it: a driver that died must not linger and seem to hold its lease.
-    text = order.model_dump_json().encode()
-    waiting = threading.Thread(target=driver.communicate, args=[text], daemon=True)
+    waiting = threading.Thread(target=_await_end, args=[driver, order, store], daemon=True)
     waiting.start()
     await_acceptance(waiting.is_alive, lambda: path.read_bytes()[earlier:].decode(errors="replace"))
+
+
+def _await_end(driver: subprocess.Popen[bytes], order: Order, store: str) -> None:
+    """Reap the driver, which must not seem to hold its lease, and say what it could not."""
+    driver.communicate(order.model_dump_json().encode())
+    status = driver.returncode
+    if status < 0:
+        cause = f"was ended by signal {-status} ({signal.strsignal(-status)})"
+        cause += ", as when the machine runs out of memory" * (status == -signal.SIGKILL)
+    elif status == 1:  # No way of ending in order has this status.
+        cause = "crashed"
+    else:
+        return
+    with suppress(PairwiseError), open_store(store) as opened:
+        if opened.batches.status(order.batch) == "incomplete":
+            reason = f"Its driver {cause}. Its log is {log_path(order.batch, store)}."
+            opened.batches.abandon(order.batch, reason)

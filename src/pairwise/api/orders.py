@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from pairwise.api.attempts import attempt, checked_cluster
 from pairwise.api.reporting import Reporter, release
 from pairwise.api.tournaments import enqueue
-from pairwise.errors import InputError, PairwiseError
+from pairwise.errors import InputError, PairwiseError, cause_of
 from pairwise.records.orders import Order, Submission
 from pairwise.records.results import Result
 from pairwise.store.location import label_of, url_of
@@ -41,6 +41,10 @@ def carry_out(file: IO[bytes], reporter: Reporter, stop: threading.Event) -> Res
     except (PairwiseError, KeyboardInterrupt) as error:
         reporter.say("failed" if reporter.accepted else "refused", str(error) or "It was stopped.")
         return None
+    except Exception as error:
+        if reporter.accepted:  # For `pairwise status`, which has only the log.
+            reporter.say("failed", f"Its driver crashed: {cause_of(error)}")
+        raise
     if not reporter.accepted:
         reporter.say(
             "refused", f"Batch {result.batch} is {result.status}, so it cannot be resumed."

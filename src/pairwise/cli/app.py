@@ -4,7 +4,9 @@ Command modules import the API inside their functions, which keeps `--help` quic
 """
 
 import gc
+import io
 import sys
+from contextlib import nullcontext, suppress
 from typing import Annotated
 
 import typer
@@ -29,8 +31,9 @@ from pairwise.cli import (
     serve,
     tournaments,
 )
+from pairwise.cli.document import one_document
 from pairwise.cli.terminal import err, plain, say
-from pairwise.errors import PairwiseError, StoppedError
+from pairwise.errors import PairwiseError, StoppedError, cause_of
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -77,10 +80,15 @@ def _pairwise(
 
 def main() -> None:
     """Run the command line. A user's mistake gets a message, never a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name need not fit the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    as_json = "--json" in sys.argv and "--help" not in sys.argv
     try:
-        app()
-    except PairwiseError as error:
-        err.print(plain("error: ", "bold red") + plain(str(error)))
+        with one_document() if as_json else nullcontext():
+            app()
+    except (PairwiseError, OSError) as error:
+        with suppress(OSError):  # A full disk may hold stderr too.
+            err.print(plain("error: ", "bold red") + plain(cause_of(error)))
         sys.exit(4 if isinstance(error, StoppedError) else 2)
     finally:
         gc.freeze()  # Python's last collection would spend half a second on imported libraries.

@@ -1,11 +1,12 @@
 """What every command shares: the two consoles, `--json`, and text that stays text."""
 
-import sys
 from typing import Annotated
 
 import typer
 from rich.console import Console
 from rich.text import Text
+
+from pairwise.cli.document import write_document
 
 # Markup, emoji codes and highlighting are off, so a string is never read as an instruction.
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -44,4 +45,4 @@ def print_json(value: object) -> None:
     """Print records, or plain containers of them, as the one JSON document of `--json`."""
     from pydantic_core import to_json
 
-    sys.stdout.write(to_json(value, indent=2, ensure_ascii=True).decode() + "\n")
+    write_document(to_json(value, indent=2, ensure_ascii=True).decode())

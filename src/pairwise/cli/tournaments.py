@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pairwise.cli import document
 from pairwise.cli.results import finish
 from pairwise.cli.terminal import JsonOption, StoreOption, WhoOption, print_json, say
 
@@ -132,4 +133,8 @@ def drive(start: "Callable[..., Result]", store: str | None, as_json: bool) -> N
             if not watcher.batch:
                 raise
             result = show(watcher.batch, store=store)
+        except Exception:
+            if watcher.batch:
+                document.known.update(batch=watcher.batch, status="incomplete", ranking=None)
+            raise
     finish(result, store, as_json)

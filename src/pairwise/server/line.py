@@ -4,12 +4,15 @@ The line is in the store and the drivers are detached, so a restart loses neithe
 """
 
 import logging
+import os
+import shlex
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
-from pairwise.api.launching import launch
+from pairwise.api.launching import launch, log_path
 from pairwise.errors import PairwiseError
 from pairwise.records.orders import Changes
 from pairwise.store.launches import Launch
@@ -17,8 +20,15 @@ from pairwise.store.store import Location, Store
 
 _TICK_SECONDS = 1
 _RENEW_SECONDS = 60
+_LOG_BYTES = 6000
 
 _log = logging.getLogger("pairwise.server")
+
+
+class LogEnd(NamedTuple):
+    place: str
+    """A path, or the command that prints the log."""
+    text: str = ""
 
 
 class Line:
@@ -41,6 +51,18 @@ class Line:
             self._store.batches.enqueue(batch)
             self._launches.add(batch, changes)
         self._wake.set()
+
+    def log_end(self, batch: str) -> LogEnd | None:
+        """The last lines of a batch's drivers, if they were started from here."""
+        if self.address:
+            return LogEnd(shlex.join(["pairwise", "logs", batch, "--address", self.address]))
+        path = log_path(batch, self._location)
+        try:
+            with path.open("rb") as log:
+                log.seek(max(log.seek(0, os.SEEK_END) - _LOG_BYTES, 0))
+                return LogEnd(str(path), log.read().decode(errors="replace"))
+        except OSError:
+            return None
 
     @contextmanager
     def moving(self) -> Iterator[None]:

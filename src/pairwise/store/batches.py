@@ -150,10 +150,12 @@ class Batches:
         return bool(waiting)
 
     def abandon(self, batch: str, reason: str) -> None:
-        """Say why no driver will come for a queued batch. Any other is left as it is."""
+        """Say why no driver will come, or why it went without a word. Others stay as they are."""
         this = batches.c.id == batch
         with self._database.write() as connection:
-            if locked_state(connection, batch).status == "queued":
+            state = locked_state(connection, batch)
+            deserted = state.status == "running" and status_of(state) == "incomplete"
+            if deserted or state.status == "queued":
                 body = connection.execute(sa.select(batches.c.result).where(this)).scalar_one()
                 ending = {"status": "incomplete", "reasons": (reason,)}
                 result = Result.model_validate_json(body).model_copy(update=ending)

@@ -12,6 +12,7 @@ from pairwise.records.results import Result
 from pairwise.report.outline import Cell
 from pairwise.report.wording import money
 from pairwise.server.access import BatchId, FrontDesk, OpenStore, Operator, Reader, find_batch
+from pairwise.server.desk import Desk
 from pairwise.server.pages import links
 from pairwise.server.pages.rendering import PAGE_SIZE, head_of, render, submitted
 from pairwise.server.pages.scorecards import scorecard_html
@@ -42,9 +43,14 @@ def batches_page(
 
 @router.get("/batches/{batch}")
 def batch_page(
-    _: Reader, request: Request, store: OpenStore, batch: BatchId, stopping: bool = False
+    _: Reader,
+    request: Request,
+    store: OpenStore,
+    desk: FrontDesk,
+    batch: BatchId,
+    stopping: bool = False,
 ) -> Response:
-    return _show(request, store, batch, stopping=stopping)
+    return _show(request, store, desk, batch, stopping=stopping)
 
 
 @router.post("/batches/{batch}/cancel")
@@ -55,7 +61,7 @@ def cancel_form(
         desk.cancel(batch, caller)
         return links.batch(batch, stopping=True)
 
-    return submitted(act, partial(_show, request, store, batch))
+    return submitted(act, partial(_show, request, store, desk, batch))
 
 
 @router.post("/batches/{batch}/resume")
@@ -85,12 +91,13 @@ def resume_form(
         desk.resume(batch, asked, caller)
         return links.batch(batch)
 
-    return submitted(act, partial(_show, request, store, batch, typed=asked))
+    return submitted(act, partial(_show, request, store, desk, batch, typed=asked))
 
 
 def _show(
     request: Request,
     store: Store,
+    desk: Desk,
     batch: str,
     problem: Problem | None = None,
     *,
@@ -104,7 +111,8 @@ def _show(
         return show("progress.html", result=result, figures=_spent(result), stopping=stopping)
     card, whole = scorecard_html(store, head)
     rules = store.batches.setup(batch).tournament if head.status == "incomplete" else None
-    return show("batch.html", card=card, whole=whole, rules=rules, typed=typed or Resumption())
+    log, typed = desk.line.log_end(batch) if rules else None, typed or Resumption()
+    return show("batch.html", card=card, whole=whole, rules=rules, typed=typed, log=log)
 
 
 def _spent(result: Result) -> dict[str, Cell]:
