@@ -1,10 +1,14 @@
 import json
 import threading
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from pairwise import InputError, StoppedError
 from pairwise.api.calibrate import calibrate
+from pairwise.batch import sitting
+from pairwise.records.base import digest
+from pairwise.store.store import open_store
 from tests.arena import write_jsonl
 from tests.commands import document, invoke, shown
 from tests.judge_server import Response, by_quality, quality, verdict
@@ -62,7 +66,13 @@ def test_each_criterion_has_its_own_verdict(arena):
     assert (alone["lenient"], alone["strict"], alone["verdict"]) == (1, 0, "recalibrate")
 
 
-def test_interrupted_run_goes_on_without_paying_twice(arena):
+class NextYear(datetime):
+    @classmethod
+    def now(cls, tz=None):
+        return datetime.now(tz) + timedelta(365)
+
+
+def test_interrupted_run_goes_on_without_paying_twice_on_any_later_day(arena, monkeypatch):
     golden_pairs(arena)
     arena.judge["concurrency"], stop = 1, threading.Event()
 
@@ -73,8 +83,20 @@ def test_interrupted_run_goes_on_without_paying_twice(arena):
     with pytest.raises(StoppedError, match="same command again"):
         calibrate(arena.write(), store=arena.store, progress=progress, stop=stop)
     assert 0 < len(arena.server.requests) < 60
+    monkeypatch.setattr(sitting, "datetime", NextYear)
     assert calibrate(arena.file, store=arena.store).verdict == "ship"
     assert len(arena.server.requests) == 60
+    assert calibrate(arena.file, store=arena.store).spend.calls == 60  # That run has ended.
+
+
+def test_calls_that_the_first_release_kept_under_the_day_are_not_bought_again(arena):
+    golden_pairs(arena, rows=2)
+    (run,) = calibrate(arena.write(), store=arena.store).results
+    yesterday = str(datetime.now(UTC).date() - timedelta(1))
+    key = digest("arena", run.version, yesterday, "golden", None, run.version, run.golden, 1)
+    with open_store(arena.store) as store:
+        store.judges.add_calls(key, list(store.judges.calls(run.sitting))[:3])
+    assert calibrate(arena.file, store=arena.store).spend.calls == 1
 
 
 def test_server_that_refuses_every_call_earns_no_verdict(arena):

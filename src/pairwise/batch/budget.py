@@ -1,4 +1,4 @@
-"""The budget. A call's worst case is reserved before it is sent, so no limit is ever passed."""
+"""The budget. A call's worst case is reserved before it is sent."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -32,6 +32,9 @@ class Ledger:
         self._keep = keep if budget.max_calls or budget.max_cost else None
         self.held = Charge()
         """Kept back for the closing check."""
+        self.max_cost = budget.max_cost
+        self.overrun: str | None = None
+        """Set once a call has cost more than its worst case, after which `max_cost` is unsafe."""
 
     def reserve(self, worst: Charge) -> bool:
         if self._passed_by(worst):
@@ -43,6 +46,13 @@ class Ledger:
     def settle(self, reserved: Charge, actual: Charge) -> None:
         self._calls += actual.calls - reserved.calls
         self._cost += actual.cost - reserved.cost
+        if self.max_cost and actual.cost > reserved.cost and not self.overrun:
+            self.overrun = (
+                f"a call cost ${actual.cost:,.4f}, over the ${reserved.cost:,.4f} reserved for it. "
+                "The server went past `max_output_tokens` (check `max_tokens_field`, and whether "
+                "it counts reasoning), added to the prompt, or used a dearer service tier. "
+                "If you go on, later calls reserve more."
+            )
 
     def commit(self) -> None:
         """Store the totals, so that calls which a crash loses still count after a resume."""

@@ -77,7 +77,8 @@ def examine(exam: Exam, sittings: Sittings, limits: Calibration) -> Calibrated:
     store, judge, (criterion, version) = sittings.store, exam.member.name, exam.subject
     golden = digest([row.model_dump(mode="json") for row in exam.rows])[:12]
     earlier = store.calibrations.of(judge, criterion)
-    with sittings.of(exam.member, "golden", *exam.subject, golden, len(earlier)) as sitting:
+    finished = [run.sitting for run in earlier]
+    with sittings.of(exam.member, "golden", *exam.subject, golden, finished=finished) as sitting:
         rows = exam.sit(sitting)
     run = CalibrationRun(
         judge=judge,

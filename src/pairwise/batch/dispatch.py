@@ -68,6 +68,8 @@ class Dispatcher(Generic[T]):
         self._error: StoppedError | None = None
         self._can_spare = True
         """There are untried jobs, which stopping at an outage would spare."""
+        self._first_alone = bool(controls.ledger.max_cost)
+        """The first paid call goes alone, so a server that ignores the cap does so only once."""
 
     def stream(
         self, jobs: Iterable[Job[T]], *, try_all: bool = False
@@ -83,6 +85,8 @@ class Dispatcher(Generic[T]):
         while True:
             if self._controls.stop.is_set():
                 self._halt(StoppedError("It was interrupted."))
+            if overrun := self._controls.ledger.overrun:
+                self._halt(StoppedError(f"{self._owner} cannot be held to `max_cost`: {overrun}"))
             exhausted = self._error is not None or self._send(fresh)
             if not self._sent:
                 self._controls.ledger.commit()
@@ -141,7 +145,8 @@ class Dispatcher(Generic[T]):
             else:
                 exhausted, self._can_spare = True, False
                 break
-            if now < self._pacer.due:
+            must_wait = self._first_alone and job.worst.cost and (jobs or self._sent)
+            if must_wait or now < self._pacer.due:
                 self._queue(job, 0)
                 break
             if not ledger.reserve(job.worst):
@@ -174,6 +179,7 @@ class Dispatcher(Generic[T]):
                 self._pacer.settle(job.stamp, usage.input_tokens + usage.output_tokens)
             if not is_unanswered(result):
                 self._answers, self._given_up = self._answers + 1, 0
+            self._first_alone = False
             attempts.append((job, result))
         while self._pool.events:
             event, details = self._pool.events.pop(0)

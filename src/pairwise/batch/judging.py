@@ -146,6 +146,7 @@ class Judging:
         name = self.member.name
         for call in self._attempt.store.calls.of(self._attempt.lease.batch, judge=name):
             self.replies.add(call)
+            self.member.billing.allow_for(call.overrun)
             if call.model and call.sent:
                 self._caller.reported_models[call.model] = None
             own = call.purpose == "pair" and call.sent  # No check ever reads the cache.

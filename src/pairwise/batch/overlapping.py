@@ -75,8 +75,8 @@ class Overlapping:
     def run(self, sittings: Sittings, min_accuracy: float) -> Overlap:
         name, entries, batch = self._member.name, self._entries, self._result.batch
         requests = [r for p in self._pairings for r in entries.requests(name, p, "pair")]
-        finished = len(sittings.store.judges.overlaps(name))
-        with sittings.of(self._member, "overlap", batch, finished) as sitting:
+        finished = [overlap.sitting for overlap in sittings.store.judges.overlaps(name)]
+        with sittings.of(self._member, "overlap", batch, finished=finished) as sitting:
             health, _ = measure(sitting, self._anchors, (), min_accuracy)
             answers = sitting.answers(f"Judging with {name}", requests)
         replies = Replies()

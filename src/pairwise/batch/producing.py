@@ -58,6 +58,20 @@ class Producer:
         tournament, name = self._inputs.tournament, self.candidate.name
         return [screened(name, output, tournament, key) for key, output in found.items()]
 
+    def allow_for(self, stored: list[StoredOutput]) -> None:
+        """Reserve more for each call if an earlier attempt's cost more than was reserved."""
+        if self._model:
+            (prompter, billing), name = self._model, self.candidate.name
+            paid = {
+                (s.output.task_id, s.output.trial): s.paid for s in stored if s.candidate == name
+            }
+            overruns = [
+                cost - billing.worst_cost(prompter.prompt(task, trial))
+                for task, trial in self.units
+                if (cost := paid.get((task.id, trial)))
+            ]
+            billing.allow_for(max(overruns, default=None))
+
     def estimate(self, units: list[Unit]) -> tuple[PlanItem, Iterator[StoredOutput]]:
         """What running on `units` takes, and outputs of a typical size to plan with."""
         tokens, usage, cost = TYPICAL_TOKENS, Usage(), None
@@ -96,14 +110,17 @@ class Producer:
             pacer = Pacer.of(candidate) if isinstance(candidate, ModelCandidate) else None
             dispatcher: Dispatcher[Unit] = Dispatcher(pool, owner, retries, controls, pacer)
             for attempts in dispatcher.stream(map(self._job, units), try_all=last_try):
-                arrived = []
+                arrived, failed = [], []
                 for job, result in attempts:
-                    if output := self._settle(job, result, attempt):
+                    output, cost = self._settle(job, result, attempt)
+                    if output:
                         arrived.append(self._stored(job.item, output))
                     elif isinstance(failure := result.answer, Failure):
+                        failed.append(cost)
                         again = dispatcher.retry(job, failure, result.remedy, result.wait)
                         lost = lost if again else failure
                 attempt.store.outputs.add(attempt.lease, arrived)
+                attempt.store.outputs.add_failed(attempt.lease, failed)
                 controls.meter.advance(len(arrived))
         if lost and not last_try:
             raise StoppedError(
@@ -120,14 +137,18 @@ class Producer:
             unit, prompt, Charge(cost=billing.worst_cost(prompt)), billing.likely_tokens(prompt)
         )
 
-    def _settle(self, job: Job[Unit], result: Output | Exchange, attempt: Attempt) -> Output | None:
+    def _settle(
+        self, job: Job[Unit], result: Output | Exchange, attempt: Attempt
+    ) -> tuple[Output | None, float | None]:
+        """The output, if the call gave one, and what the call cost."""
         charge, output = Charge(), result if isinstance(result, Output) else None
+        cost: float | None = 0
         if self._model and isinstance(result, Exchange) and isinstance(job.payload, Prompt):
             _, cost, charge = self._model[1].bill(job.payload, result, job.worst)
             output = output_of(result, *job.item, cost)
         attempt.controls.ledger.settle(job.worst, charge)
-        attempt.controls.meter.cost += charge.cost
-        return output
+        attempt.controls.meter.cost += cost or 0
+        return output, cost
 
     def _stored(self, unit: Unit, output: Output) -> StoredOutput:
         key = None if output.crash else self._key(unit)  # Only successes are reused.
@@ -167,5 +188,6 @@ def produce_outputs(attempt: Attempt, workers: "Workers") -> None:
         reused = [] if attempt.setup.fresh else producer.reused(units, store)
         store.outputs.add(attempt.lease, reused)
         if units := without(units, name, reused):
+            producer.allow_for(stored)
             tried = any(item.candidate == name for item in stored)
             producer.run(units, workers, attempt, last_try=attempt.accepts_failures and tried)

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import count
 from typing import TYPE_CHECKING
 
 from pairwise.batch.budget import BudgetSpentError
@@ -22,22 +23,25 @@ from pairwise.workers.workers import Workers, start_workers
 if TYPE_CHECKING:
     from pairwise.workers.pool import Pool
 
-GO_ON = "What was paid for is stored: run the same command again today to go on from there."
+GO_ON = "What was paid for is stored: run the same command again to go on from there."
+_DATED_KEY_DAYS = 30
 
 
 class Sitting:
     """One piece of work by one judge. Its calls are stored under `key`, and feed no cache."""
 
-    def __init__(self, key: str, member: Member, pool: "Pool", sittings: "Sittings") -> None:
-        self.key, self.member, self._all = key, member, sittings
+    def __init__(
+        self, key: str, member: Member, pool: "Pool", sittings: "Sittings", paid: Sequence[Call]
+    ) -> None:
+        self.key, self.member, self._all, self._paid = key, member, sittings, paid
+        for call in paid:
+            member.billing.allow_for(call.overrun)
         self.caller = Caller(member, pool, sittings.controls, partial(sittings.keep, key))
 
     def answers(self, stage: str, requests: Sequence[Request]) -> list[Verdict | Grade | Failure]:
         """Replies in the order asked. What an interrupted sitting paid for is not asked again."""
         replies: dict[str | None, Verdict | Grade | Failure] = {
-            call.key: call.reply
-            for call in self._all.store.judges.calls(self.key)
-            if not isinstance(call.reply, Failure)
+            call.key: call.reply for call in self._paid if not isinstance(call.reply, Failure)
         }
         left = [request for request in requests if request.key not in replies]
         meter = self._all.controls.meter
@@ -68,13 +72,18 @@ class Sittings:
         self.spend = Spend()
 
     @contextmanager
-    def of(self, member: Member, *work: object) -> Iterator[Sitting]:
-        """The same `work` on the same day is one sitting. Older replies may be another model's."""
-        key = digest(member.name, member.version, str(datetime.now(UTC).date()), *work)
+    def of(self, member: Member, *work: object, finished: Sequence[str] = ()) -> Iterator[Sitting]:
+        """The same `work` is one sitting until its result is stored, and its key in `finished`."""
+        judge = member.name, member.version
+        key = next(k for n in count() if (k := digest(*judge, *work, n)) not in finished)
+        # Stores of the first release have the day in the key.
+        days = (datetime.now(UTC).date() - timedelta(back) for back in range(_DATED_KEY_DAYS))
+        dated = (digest(*judge, str(day), *work, len(finished)) for day in days)
+        paid = [call for each in (*dated, key) for call in self.store.judges.calls(each)]
         self.store.judges.add_version(member.as_version())
         self.controls.meter.begin(f"Starting {member.name}")
         with self._workers.for_model(member.judge) as pool:
-            yield Sitting(key, member, pool, self)
+            yield Sitting(key, member, pool, self, paid)
 
     def keep(self, key: str, calls: list[Call]) -> None:
         self.store.judges.add_calls(key, calls)

@@ -45,6 +45,12 @@ class Outputs:
         while chunk := list(islice(remaining, _CHUNK)):
             lease.write(partial(insert_outputs, batch=lease.batch, stored=chunk))
 
+    def add_failed(self, lease: Lease, costs: Sequence[float | None]) -> None:
+        """Book model candidates' calls that gave no output. None is a cost that is not known."""
+        if any(cost != 0 for cost in costs):
+            row = paid_for_outputs(lease.batch, sum(filter(None, costs)), costs.count(None))
+            lease.write(partial(add_totals, rows=[row]))
+
     def set_findings(self, lease: Lease, stored: Sequence[StoredOutput]) -> None:
         statement = outputs.update().where(
             outputs.c.batch == lease.batch,

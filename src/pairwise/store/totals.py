@@ -38,8 +38,8 @@ def totals_of(batch: str, made: Iterable[Call]) -> list[dict[str, Any]]:
     return list(rows.values())
 
 
-def paid_for_outputs(batch: str, cost: float) -> dict[str, Any]:
-    return _nothing(batch, "") | {"cost": cost}
+def paid_for_outputs(batch: str, cost: float, unpriced_calls: int = 0) -> dict[str, Any]:
+    return _nothing(batch, "") | {"cost": cost, "unpriced_calls": unpriced_calls}
 
 
 def add_totals(connection: sa.Connection, rows: Sequence[dict[str, Any]]) -> None:

@@ -10,7 +10,7 @@ from pairwise.errors import InputError, PairwiseError
 from pairwise.records.calls import Exchange
 from pairwise.records.models import Model
 from pairwise.workers.local_ray import user_environment
-from pairwise.workers.worker import Handler
+from pairwise.workers.worker import ClosingHandler, Handler
 
 if TYPE_CHECKING:
     from pairwise.records.candidates import CommandCandidate, HttpCandidate
@@ -26,7 +26,8 @@ def model_handler(model: Model) -> Handler:
         return LocalQueue(model).complete
     from pairwise.providers.hosted import HostedModel
 
-    return HostedModel(model, _environment_with(model.key_variable)).complete
+    hosted = HostedModel(model, _environment_with(model.key_variable))
+    return ClosingHandler(hosted.complete, hosted.close)
 
 
 def command_handler(candidate: "CommandCandidate", folders: Mapping[str, "Files"]) -> Handler:
@@ -60,7 +61,7 @@ def endpoint_handler(candidate: "HttpCandidate") -> Handler:
             return Exchange.stopped(result.detail)
         return Exchange.lost(result.detail).model_copy(update={"wait": result.retry_after})
 
-    return handle
+    return ClosingHandler(handle, client.aclose)
 
 
 def verifier_handler(folders: Mapping[str, "Files"]) -> Handler:

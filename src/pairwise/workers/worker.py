@@ -8,6 +8,7 @@ import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
@@ -24,6 +25,17 @@ _HEARTBEAT = 2
 """Seconds after which a worker answers without results, so that silence means trouble."""
 
 
+@dataclass(frozen=True)
+class ClosingHandler:
+    """A handler with connections to close once its worker has no more use for it."""
+
+    handle: Handler
+    close: Callable[[], Awaitable[None]]
+
+    def __call__(self, job: Any) -> Awaitable[Any]:
+        return self.handle(job)
+
+
 def release() -> str:
     return version("pairwise-judge")
 
@@ -32,6 +44,7 @@ class Worker:
     """Runs jobs, each exactly once. It never retries and never writes to the store."""
 
     def __init__(self) -> None:
+        self._close_handler: Callable[[], Awaitable[None]] | None = None
         self._slots = 0
         self._jobs: deque[tuple[int, Any]] = deque()
         self._running: dict[int, asyncio.Task[None]] = {}
@@ -44,10 +57,13 @@ class Worker:
         """Get ready for jobs, or say why that is not possible."""
         if release() != drivers:
             return f"A worker has pairwise {release()} and the driver {drivers}. Install the same."
+        await self.close()  # A worker goes from one pool to the next.
         try:
             self._handler = make_handler()
         except PairwiseError as error:
             return str(error)
+        if isinstance(self._handler, ClosingHandler):
+            self._close_handler = self._handler.close
         return None
 
     async def exchange(self, jobs: Bundle, slots: int, recall: bool) -> Bundle:
@@ -76,6 +92,9 @@ class Worker:
         for task in self._running.values():
             task.cancel()
         await asyncio.gather(*self._running.values(), return_exceptions=True)
+        close, self._close_handler = self._close_handler, None
+        if close:
+            await close()
 
     def _fill(self) -> None:
         while self._jobs and len(self._running) < self._slots:
