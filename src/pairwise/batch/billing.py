@@ -24,7 +24,10 @@ class Billing:
         # A server may serve a call on another tier than the one asked for.
         self._dearest_tier = self._dearer(None, self._asked_tier)
         self._allowance = 0.0
-        self.priced = self._tariff.cost(Usage()) is not None
+        plain = self._tariff.cost(Usage(input_tokens=1))
+        written = self._tariff.cost(Usage(input_tokens=1, cache_write_tokens=1))
+        self.priced = plain is not None
+        self._writes_cost_more = (written or 0) > (plain or 0)
 
     def likely_cost(self, input_tokens: int, output_tokens: int) -> float | None:
         """On the tier that is asked for, with nothing read from a cache."""
@@ -34,12 +37,14 @@ class Billing:
 
     def worst_cost(self, prompt: Prompt) -> float:
         """No token is shorter than a byte, and all of a prompt may be written to a cache."""
-        tokens, tier = size_of(prompt) + self._added_tokens, self._dearest_tier
-        cases = (
-            Usage(input_tokens=tokens, output_tokens=self._cap, cache_write_tokens=n, tier=tier)
-            for n in (0, tokens)
+        tokens = size_of(prompt) + self._added_tokens
+        usage = Usage(
+            input_tokens=tokens,
+            output_tokens=self._cap,
+            cache_write_tokens=tokens if self._writes_cost_more else 0,
+            tier=self._dearest_tier,
         )
-        return max(self._tariff.cost(usage) or 0 for usage in cases) + self._allowance
+        return (self._tariff.cost(usage) or 0) + self._allowance
 
     def allow_for(self, overrun: float | None) -> None:
         """An earlier call cost so much more than was reserved, so later ones reserve more."""
