@@ -1,5 +1,6 @@
 """The one path to a judge, for anchors, real pairs and criteria alike."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -8,18 +9,25 @@ from pairwise.batch.controls import Controls
 from pairwise.batch.dispatch import Dispatcher, Job
 from pairwise.batch.pacing import Pacer
 from pairwise.batch.standing import Member
+from pairwise.calibration.cuts import Counted, Cut, CutCheck
 from pairwise.errors import StoppedError
 from pairwise.judges.packets import Packet
-from pairwise.providers.prices import BYTES_PER_TOKEN, size_of
+from pairwise.providers.prices import size_of
 from pairwise.records.calls import Call, Exchange, PairId, Remedy
 from pairwise.records.judges import Criterion
-from pairwise.records.pairs import Failure, Grade, Question, Reply, Verdict
+from pairwise.records.models import Prompt
+from pairwise.records.pairs import Failure, Grade, Pair, Question, Reply, Side, Verdict
 from pairwise.workers.metrics import Metrics
 
 if TYPE_CHECKING:
     from pairwise.workers.pool import Pool
 
-_LONG_PROMPT_TOKENS = 4000
+_COUNTING = Question(
+    pair=Pair(task="", a=Side(text=""), b=Side(text="")),
+    swapped=False,
+    purpose="padded",
+    subject="token count",
+)
 
 
 class CriterionCase(NamedTuple):
@@ -39,6 +47,8 @@ class Request(NamedTuple):
     pair: PairId | None = None
     key: str | None = None
     packet: str | None = None
+    prompt: Prompt | None = None
+    """Sent in place of the case's packet, only for the server to count its tokens."""
 
     def call(self, judge: str, reply: Verdict | Grade | Failure, **details: object) -> Call:
         case = self.case
@@ -50,12 +60,16 @@ class Request(NamedTuple):
 
 
 class Caller:
-    """Calls one judge. `keep` gets every attempt before anyone else sees its reply."""
+    """Calls one judge. `keep` gets every attempt before anyone else sees its reply.
+
+    When the server turns out to have cut a prompt, `void` must take back the verdicts that were
+    kept on such prompts, and the work stops.
+    """
 
     def __init__(
-        self, member: Member, pool: "Pool", controls: Controls, keep: Callable[[list[Call]], None]
+        self, member: Member, pool: "Pool", controls: Controls, keep: Callable[[list[Call]], None], void: Callable[[Cut], None],
     ) -> None:
-        self._member, self._controls, self._keep = member, controls, keep
+        self._member, self._controls, self._keep, self._void = member, controls, keep, void
         self._owner = f'Judge "{member.name}"'
         self._dispatcher: Dispatcher[tuple[Request, Packet]] = Dispatcher(
             pool, self._owner, member.judge.retries, controls, Pacer.of(member.judge)
@@ -65,11 +79,42 @@ class Caller:
         """The names that the server gave for the model, in the order of first use."""
         self.check_failures: list[Failure] = []
         """The unusable replies to anchors and to pairs that were judged again."""
-        self.short_counts = 0
-        """Long prompts for which the server counted under half the tokens that we expect."""
+        self._cuts = CutCheck(self._prompt, self._count_tokens)
+        self._counts: dict[int, float] = {}
+        """What the server reported for each request of `_count_tokens`."""
+        self._may_cut = member.judge.provider != "local"  # That one refuses a long prompt openly.
 
     def stream(self, requests: Iterable[Request]) -> Iterator[tuple[Request, Call]]:
         """Each request with its last call, in the order of arrival."""
+        left, more = iter(requests), True
+
+        def until_in_doubt() -> Iterator[Request]:
+            nonlocal more
+            while not self._cuts.due:
+                if (request := next(left, None)) is None:
+                    more = False
+                    return
+                yield request
+
+        while more:
+            yield from self._send(until_in_doubt())
+            if cut := self._cuts.check(last=not more):
+                self._void(cut)
+                raise StoppedError(f"{self._owner} cannot be used. {cut.message}")
+
+    def check_counts(self, longest: Pair) -> Cut | bool:
+        """What the server's token counts show of its window, before any pair is sent."""
+        request = Request(_COUNTING.model_copy(update={"pair": longest}))
+        return isinstance(self._packet(request), Packet) and self._cuts.open(request)
+
+    def recount(self, earlier: Iterable[tuple[Request, int]]) -> None:
+        """Take the counts of an earlier attempt's prompts, and void those that were cut then."""
+        if self._may_cut:
+            seen = {Counted(n, size_of(self._prompt(request))): request for request, n in earlier}
+            for cut in self._cuts.recount(seen):
+                self._void(cut)
+
+    def _send(self, requests: Iterable[Request]) -> Iterator[tuple[Request, Call]]:
         unsendable: list[tuple[Request, Call]] = []
         for attempts in self._dispatcher.stream(self._jobs(requests, unsendable)):
             read = [(job.item[0], *self._read(job, exchange)) for job, exchange in attempts]
@@ -97,9 +142,14 @@ class Caller:
         """Replies in the order asked, failures of every kind included."""
         return [call.reply for call in self._calls(cases)]
 
-    def count_tokens(self, questions: Sequence[Question]) -> list[int]:
-        """The size of each prompt by the server's count, or else by our estimate."""
-        return [call.usage.input_tokens for call in self._calls(questions)]
+    def _count_tokens(self, prompts: Sequence[Prompt]) -> list[float]:
+        requests = [Request(_COUNTING, prompt=prompt) for prompt in prompts]
+        self._counts.clear()
+        replies = [call.reply for _, call in self._send(requests)]
+        lost = [r for r in replies if isinstance(r, Failure) and r.kind == "unavailable"]
+        if lost and len(lost) == len(requests):  # A long prompt alone may have timed out.
+            raise self._no_judge(lost[0])
+        return [self._counts.get(id(request), 0) for request in requests]
 
     def _calls(self, cases: Sequence[Question | CriterionCase]) -> list[Call]:
         requests = [Request(case) for case in cases]
@@ -120,19 +170,26 @@ class Caller:
     ) -> Iterator[Job[tuple[Request, Packet]]]:
         member = self._member
         for request in requests:
-            case = request.case
-            if isinstance(case, Question):
-                packet = member.packets.pair(case.shown)
-            else:
-                packet = member.packets.criterion(
-                    case.criterion, case.task, case.reference, case.output
-                )
+            packet = self._packet(request)
             if isinstance(packet, Failure):
                 unsendable.append((request, request.call(member.name, packet, sent=False)))
             else:
                 prompt, billing = packet.prompt, member.billing
                 worst = Charge(1, billing.worst_cost(prompt))
                 yield Job((request, packet), prompt, worst, billing.likely_tokens(prompt))
+
+    def _packet(self, request: Request) -> Packet | Failure:
+        case, packets = request.case, self._member.packets
+        if request.prompt:
+            return Packet(request.prompt, cut=False)
+        if isinstance(case, Question):
+            return packets.pair(case.shown)
+        return packets.criterion(case.criterion, case.task, case.reference, case.output)
+
+    def _prompt(self, sent: Request) -> Prompt:
+        packet = self._packet(sent)
+        assert isinstance(packet, Packet)
+        return packet.prompt
 
     def _read(self, job: Job[tuple[Request, Packet]], exchange: Exchange) -> tuple[Call, bool]:
         """The call to store, and whether it is the request's last."""
@@ -152,9 +209,8 @@ class Caller:
         self._controls.meter.cost += cost or 0
         if exchange.model:
             self.reported_models[exchange.model] = None
-        expected = size_of(packet.prompt) // BYTES_PER_TOKEN
-        if expected > _LONG_PROMPT_TOKENS and request.key and 0 < usage.input_tokens < expected / 2:
-            self.short_counts += 1
+        # Not `usage`, which is our own estimate where the server reported nothing.
+        reported = exchange.usage.input_tokens if exchange.usage else 0
 
         call = request.call(
             member.name,
@@ -169,6 +225,12 @@ class Caller:
             model=exchange.model,
             fingerprint=exchange.fingerprint,
         )
+        too_long = isinstance(reply, Failure) and reply.kind == "too_long"
+        if request.prompt and (reported or too_long):
+            self._counts[id(request)] = math.inf if too_long else reported
+            return call, True
+        if self._may_cut and not too_long and call.purpose != "padded":
+            self._cuts.observe(request, Counted(reported, size_of(packet.prompt)))
         if not isinstance(reply, Failure):
             return call, True
         final = not self._dispatcher.retry(job, reply, remedy, exchange.wait)

@@ -12,6 +12,7 @@ from pairwise.batch.estimates import watch_for
 from pairwise.batch.replies import Replies
 from pairwise.batch.standing import Member
 from pairwise.calibration.approval import regression_check
+from pairwise.calibration.cuts import FEWEST_TOKENS, Cut
 from pairwise.calibration.identity import model_name_warning
 from pairwise.ranking.schedules import Pairing
 from pairwise.records.base import digest
@@ -40,9 +41,11 @@ class Judging:
         )
         self._entries, self._attempt = entries, attempt
         self._keep = partial(attempt.store.calls.add, attempt.lease)
-        self._caller = Caller(member, pool, attempt.controls, self._keep)
+        self._caller = Caller(member, pool, attempt.controls, self._keep, self._void)
         self._final_health = attempt.store.batches.failed_check(attempt.lease.batch, member.name)
         self._pair_calls = 0
+        self._counted: dict[str | None, int] = {}
+        """The tokens of long prompts that an earlier attempt had judged, by key."""
         self._load()
         self.accepted = set(self.replies.failures if attempt.accepts_failures else ())
         """The keys of failed questions that are not to be asked again."""
@@ -59,7 +62,7 @@ class Judging:
                 baseline=self.member.kept.baseline,
             )
             return False
-        return self._check("opening", self.watch.open, self._caller.count_tokens)
+        return self._check("opening", self.watch.open, self._caller.check_counts)
 
     def judge(self, pairings: Iterable[Pairing]) -> bool:
         """Judge pairs in both orders, with anchors among them. False if the judge drifted."""
@@ -69,6 +72,7 @@ class Judging:
                 if self._entries.by_verifiers(pairing)[0] == "pending":
                     yield from self._entries.requests(self.member.name, pairing, "pair")
 
+        self._recount(requests())
         done, total = self._reuse(requests())
         open_requests, meter = filter(self._is_open, requests()), self._attempt.controls.meter
         while done < total:
@@ -116,11 +120,6 @@ class Judging:
         before = self.member.kept.baseline.reported_models if self.member.kept else ()
         if renamed := model_name_warning(self.reported_models, before):
             yield renamed
-        if short := self._caller.short_counts:
-            yield (
-                f"For {short:,} long prompts, the server of {self.member.name} counted under half "
-                "the tokens that were sent. It may be cutting them: check its context length."
-            )
 
     def new_baseline(self) -> KeptBaseline:
         """What this batch showed of the judge, for later batches to be held to."""
@@ -149,6 +148,10 @@ class Judging:
             self.member.billing.allow_for(call.overrun)
             if call.model and call.sent:
                 self._caller.reported_models[call.model] = None
+            paid = call.key and call.sent and not isinstance(call.reply, Failure)
+            if paid and call.usage.input_tokens >= FEWEST_TOKENS:
+                self._counted[call.key] = call.usage.input_tokens
+            self._observe_reused(call)
             own = call.purpose == "pair" and call.sent  # No check ever reads the cache.
             if own and call.pair and isinstance(call.reply, Verdict):
                 request = self._entries.requests(name, self._entries.pairing(call.pair), "pair")
@@ -160,6 +163,24 @@ class Judging:
         if isinstance(request.case, Question) and not isinstance(reply, Grade) and not outage:
             self.watch.observe(request.case, reply)
 
+    def _observe_reused(self, call: Call) -> None:
+        if call.purpose == "pair" and not call.sent and isinstance(call.reply, Verdict):
+            self.watch.observe_reused(call.reply)
+
+    def _recount(self, requests: Iterator[Request]) -> None:
+        """The earlier attempt may have ended before it saw that its prompts were cut."""
+        if counted := self._counted:
+            self._caller.recount((r, counted.pop(r.key)) for r in requests if r.key in counted)
+
+    def _void(self, cut: Cut) -> None:
+        def why(call: Call) -> Failure | None:
+            if not cut.covers(call.usage.input_tokens):
+                return None
+            self.replies.add(call.model_copy(update={"reply": cut.failure}))
+            return cut.failure
+
+        self._attempt.store.calls.void(self._attempt.lease, self.member.name, why)
+
     def _with_sentinels(self, requests: Iterator[Request]) -> Iterator[Request]:
         """Ends early, leaving the rest of `requests` unread, when the sentinels start to fail."""
         while not self.watch.suspicious and (request := next(requests, None)):
@@ -168,6 +189,7 @@ class Judging:
             yield from map(Request, self.watch.sentinels(self._pair_calls // 2))
 
     def _settle(self, stage: str, requests: Callable[[], Iterator[Request]]) -> None:
+        self._recount(requests())
         done, total = self._reuse(requests())
         if done < total:
             meter = self._attempt.controls.meter
@@ -190,6 +212,7 @@ class Judging:
             self._keep(copies)
             for call in copies:
                 self.replies.add(call)
+                self._observe_reused(call)
             done, total = done + len(chunk) - len(wanted) + len(known), total + len(chunk)
         return done, total
 

@@ -30,6 +30,7 @@ class Replies:
         if key is None:
             return
         if isinstance(reply, Failure):
+            self.marks.pop(key, None)
             self.failures[key] = reply
             return
         self.failures.pop(key, None)

@@ -5,13 +5,14 @@ from itertools import cycle, islice
 from typing import Literal
 
 from pairwise.calibration.chance import FALSE_ALARM, fisher_tail
+from pairwise.calibration.cuts import HOW_TO_RAISE, Cut
 from pairwise.calibration.trials import Ask, Finding, Trial, ask_each, shown
 from pairwise.records.anchors import Anchor
 from pairwise.records.pairs import Failure, Pair, Question, Side
 
 Place = Literal["start", "very start", "middle", "end"]
-CountTokens = Callable[[Sequence[Question]], list[int]]
-"""Asks, and gives the prompt tokens that the server reports for each question; 0 without any."""
+CheckCounts = Callable[[Pair], Cut | bool]
+"""`CutCheck.open`, for a pair."""
 
 SCREENS: dict[Place, int] = {"start": 4, "very start": 4, "middle": 6, "end": 6}
 """Calls in the first look at each place. A guessing judge gets six right once in 64 times."""
@@ -20,11 +21,9 @@ SHORTEST_PROBED = 4000
 """Bytes of a pair. With a rubric, less than this fits a window of 2,048 tokens."""
 
 TWO_LOOKS, ROUND, ROUNDS = 12, 16, 3
-COUNT_ROUNDS = 2
-MAX_PADDED_CALLS = len(SCREENS) * (TWO_LOOKS + 2 * ROUND * ROUNDS) + 3 * COUNT_ROUNDS
+_MAX_COUNT_CALLS = 12
+MAX_PADDED_CALLS = len(SCREENS) * (TWO_LOOKS + 2 * ROUND * ROUNDS) + _MAX_COUNT_CALLS
 
-_COUNT_NOISE = 100
-"""Tokens. Fence IDs and the seams of the padding move a count by less."""
 _CONTROL_PADDING = 240
 # Numbers and punctuation bring this near the tokens per character of prose mixed with code.
 _PADDING = "".join(
@@ -53,6 +52,7 @@ class Probes:
         # The shortest anchors are the likeliest to vanish whole in a small cut.
         decisive = [anchor for anchor in anchors if anchor.expected_winner != "tie"]
         self._anchors = sorted(decisive, key=_chars)[:4]
+        self._longest = longest
         self._size = pair_size(longest) if longest else 0
         self._max_chars = max_chars
         self.warnings: list[str] = []
@@ -63,41 +63,21 @@ class Probes:
         return self._size > SHORTEST_PROBED
 
     def planned_padding(self) -> list[Question]:
-        screens = SCREENS.items() if self.pads else ()
-        padded = [trial.question for screen in screens for trial in self._padded(*screen)]
-        return self._ladder() + padded
-
-    def check_counts(self, count_tokens: CountTokens) -> list[Finding]:
-        """The second half of the padding must add as many tokens as the first.
-
-        This sees a cut wherever it falls, if the server counts the prompt after cutting it.
-        """
-        if not (ladder := self._ladder()):
+        if not (self._longest and self.pads):
             return []
-        for _ in range(COUNT_ROUNDS):
-            bare, half, whole = count_tokens(ladder)
-            if not (bare and half and whole) or whole - half > 0.95 * (half - bare) - _COUNT_NOISE:
-                return []
-        message = (
-            f"The server counted {bare:,} tokens for an anchor, {half:,} when it was padded to "
-            f"half the longest pair, and only {whole:,} at its full {self._size:,} bytes: it cuts "
-            "long prompts, so raise its context window."
-        )
-        return [Finding("padded", message)]
+        # These stand for the two calls that count tokens: the longest pair, and three copies of it.
+        tripled = self._longest.model_copy(update={"task": _filler(2 * self._size)})
+        pairs = self._longest, tripled
+        counted = [Question(pair=p, swapped=False, purpose="padded", subject="") for p in pairs]
+        return counted + [t.question for screen in SCREENS.items() for t in self._padded(*screen)]
 
-    def _ladder(self) -> list[Question]:
-        """One anchor with no padding, half of it and all of it."""
-        if not (self.pads and self._anchors):
+    def check_window(self, ask: Ask, check_counts: CheckCounts | None = None) -> list[Finding]:
+        """Is the longest pair cut? Where counts do not say, can the judge find an anchor in it?"""
+        if not (self._longest and self.pads):
             return []
-        anchor = self._anchors[0]
-        padding = max(0, self._size - pair_size(anchor.pair))
-        pairs = (_pad(anchor, False, "end", padding * n // 2, self._max_chars) for n in range(3))
-        return [Question(pair=p, swapped=False, purpose="padded", subject=anchor.id) for p in pairs]
-
-    def check_window(self, ask: Ask) -> list[Finding]:
-        """Can the judge find an anchor at the start, middle and end of the longest packet?"""
-        if not self.pads:
-            return []
+        # Padding that is as long in bytes can outgrow a window that every real pair fits.
+        if check_counts and (found := check_counts(self._longest)):
+            return [Finding("padded", found.message)] if isinstance(found, Cut) else []
         if not self._anchors:
             self.warnings.append(
                 "Long packets were not probed: that takes an anchor with a winner, "
@@ -135,7 +115,7 @@ class Probes:
                 message = (
                     f"The judge missed {missed} of {calls} anchors padded to the length of the "
                     f"longest pair ({self._size:,} bytes), and {usual} with hardly any padding: "
-                    "the server may be cutting prompts, so raise its context window."
+                    f"the server may be cutting prompts. {HOW_TO_RAISE}"
                 )
                 return [Finding("padded", message, _misses(padded[: 2 * len(self._anchors)]))]
             if missed <= calls / 5:

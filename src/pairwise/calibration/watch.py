@@ -12,7 +12,7 @@ from pairwise.calibration.anchor_check import afresh, anchor_trials, check_ancho
 from pairwise.calibration.findings import Findings
 from pairwise.calibration.habits import habits_of
 from pairwise.calibration.plan import Sizes, plan_checks
-from pairwise.calibration.probes import CountTokens, Probes
+from pairwise.calibration.probes import CheckCounts, Probes
 from pairwise.calibration.sample import MAX_PAIRS, Sample
 from pairwise.calibration.sentinels import Sentinels
 from pairwise.calibration.trials import Ask, Finding, ask_each
@@ -78,6 +78,7 @@ class Watch:
         self._sentinels_sent: int | None = None
         self._repeats_due = self._sizes.repeats_early and not waived.own_sample
         self._winners: Counter[Winner] = Counter()
+        self._reused: Counter[Winner] = Counter()
         self._pairs_sent = 0
         self._before_resume: deque[tuple[Question, Verdict]] = deque(maxlen=2 * MAX_PAIRS)
 
@@ -92,7 +93,7 @@ class Watch:
         check = PlannedCheck(name="kept verdicts", stage="opening", calls=calls, questions=())
         return plan.model_copy(update={"checks": (*plan.checks, check)})
 
-    def open(self, ask: Ask, count_tokens: CountTokens | None = None) -> bool:
+    def open(self, ask: Ask, check_counts: CheckCounts | None = None) -> bool:
         """The checks that come before anything is spent on the tournament."""
         self._pairs_sent = self._winners.total() // 2
         if not self._counted and "no_anchors" not in self._waived:
@@ -106,7 +107,7 @@ class Watch:
         self._check_again(before_resume, "just before the batch stopped", self._sizes.sample, ask)
         if kept := self._inherited:
             self._check_again(kept.latest, f"batch {kept.batch}", kept.calls, ask)
-        self._probe(ask, count_tokens)
+        self._probe(ask, check_counts)
         right = [trial for trial in self._counted if not trial.missed]
         random.Random(self._seed).shuffle(right)
         self._sentinels = Sentinels(right)
@@ -140,6 +141,10 @@ class Watch:
             if self._sizes.uses_earliest:
                 self._earliest.offer(question, reply)
 
+    def observe_reused(self, verdict: Verdict) -> None:
+        """Take a verdict from the cache. It counts in the judge's figures, and toward no check."""
+        self._reused[verdict.winner] += 1
+
     @property
     def suspicious(self) -> bool:
         """Sentinels are failing: send no more pairs until `confirm` has passed."""
@@ -165,7 +170,7 @@ class Watch:
 
     def report(self) -> JudgeHealth:
         """What the checks have found so far."""
-        health = self._findings.report(habits_of(self._winners))
+        health = self._findings.report(habits_of(self._winners + self._reused))
         return health.model_copy(update={"waived": self._waived.waivers})
 
     def baseline(self) -> Baseline:
@@ -177,7 +182,7 @@ class Watch:
         return Baseline(
             anchors=first_answers([*self._counted, *self._findings.uncounted]),
             sample=sample,
-            habits=habits_of(self._winners),
+            habits=habits_of(self._winners + self._reused),
         )
 
     def _check_anchors(self, stage: Stage, ask: Ask) -> None:
@@ -204,14 +209,13 @@ class Watch:
         if not (self._findings.alarms or self._waived.own_sample):
             self._findings.add("opening", self._pairs_sent, sample.check(ask, calls))
 
-    def _probe(self, ask: Ask, count_tokens: CountTokens | None) -> None:
+    def _probe(self, ask: Ask, check_counts: CheckCounts | None) -> None:
         if self._findings.alarms:
             return
         orders = zip(self._counted[::2], self._counted[1::2], strict=True)
         right = [a.anchor for a, b in orders if a.anchor and not (a.missed or b.missed)]
         probes = Probes(right, self._longest, self._max_chars)
-        cut = probes.check_counts(count_tokens) if count_tokens else []
-        self._findings.add("opening", self._pairs_sent, cut or probes.check_window(ask))
+        self._findings.add("opening", self._pairs_sent, probes.check_window(ask, check_counts))
         if not self._findings.alarms:
             probes.check_length_bias(ask)
         self._findings.warnings += probes.warnings

@@ -2,7 +2,7 @@
 
 import hashlib
 import zlib
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 
@@ -15,7 +15,7 @@ from pairwise.store.database import Database, Row, append, dump
 from pairwise.store.lease import POSTGRES_CLAIM, Lease
 from pairwise.store.schema import batches, calls, judge_uses, totals
 from pairwise.store.text import escaped
-from pairwise.store.totals import ADD_ON_CONFLICT, add_totals, totals_of
+from pairwise.store.totals import ADD_ON_CONFLICT, SUMS, add_totals, totals_of
 
 _PAGE = 2000
 _PER_TASK = 1 << 20
@@ -90,6 +90,15 @@ class Calls:
         while chunk := dict(islice(outdated, _PAGE)):
             lease.write(partial(_delete_copies, batch=lease.batch, copies=chunk))
 
+    def void(self, lease: Lease, judge: str, why: Callable[[Call], Failure | None]) -> None:
+        """Turn paid verdicts into the failures that `why` gives. Their cost and text stay."""
+        paid = calls.c.judge == judge, calls.c.packet.is_not(None)
+        rows = self._paged(lease.batch, calls.c.body, *paid)
+        found = ((row.id, Call.model_validate_json(row.body)) for row in rows)
+        voided = ((at, call, failure) for at, call in found if (failure := why(call)))
+        while chunk := list(islice(voided, _PAGE)):
+            lease.write(partial(_void, batch=lease.batch, voided=chunk))
+
     def by_id(self, ids: Sequence[int]) -> dict[int, tuple[str, Call]]:
         """Calls, each with its batch."""
         query = sa.select(calls.c.id, calls.c.batch, calls.c.body).where(calls.c.id.in_(ids))
@@ -161,6 +170,14 @@ def _delete_copies(connection: sa.Connection, batch: str, copies: dict[int, Call
     connection.execute(calls.delete().where(calls.c.id.in_(copies)))
     sums = totals_of(batch, copies.values())
     add_totals(connection, [row | {"verdicts": -row["verdicts"]} for row in sums])
+
+
+def _void(connection: sa.Connection, batch: str, voided: list[tuple[int, Call, Failure]]) -> None:
+    for at, call, failure in voided:
+        row = _row(batch, call.model_copy(update={"reply": failure}))
+        connection.execute(calls.update().where(calls.c.id == at).values(row))
+    sums = totals_of(batch, (call for _, call, _ in voided))
+    add_totals(connection, [r | dict.fromkeys(SUMS, 0) | {"verdicts": -r["verdicts"]} for r in sums])
 
 
 def pair_number(batch: str, pair: PairId) -> int:
