@@ -15,7 +15,6 @@ from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import product
 from pathlib import Path
 from statistics import mean
 
@@ -26,7 +25,6 @@ from drift_judges import (
     Replay,
     read_anchors,
     read_winners,
-    tokens_of,
 )
 
 from pairwise.calibration.probes import pair_size
@@ -76,7 +74,7 @@ class World:
             for n, index in enumerate(rng.sample(pool, ANCHORS))
         ]
 
-    def batch(self, rng, anchors, baseline, judge, halfway=None, longest=None, counter=tokens_of):
+    def batch(self, rng, anchors, baseline, judge, halfway=None, longest=None):
         """Drive the checks as a batch does. `halfway` replaces the judge after half the pairs."""
         watch = Watch(
             anchors,
@@ -94,11 +92,12 @@ class World:
             answered.extend(zip(questions, replies, strict=True))
             return replies
 
-        def count_tokens(questions):
-            answered.extend((question, None) for question in questions)
-            return list(map(counter, questions))
+        def check_counts(pair):
+            """Two calls that show no window. cuts.py measures what counts can show."""
+            answered.extend([None, None])
+            return False
 
-        sound = opened = watch.open(ask, count_tokens)
+        sound = opened = watch.open(ask, check_counts)
         sent, earliest = 0, rng.sample(self.questions, SIMULATED_PAIRS)
         while sound and sent < PAIRS:
             if halfway and sent >= PAIRS // 2:
@@ -164,9 +163,7 @@ def run_seed(world: World, seed: int):
         longest = Pair(task="", a=side, b=side)
         for drops in CUTS:
             server = Cutting(judge(GPT4, 0.05), world.anchors, drops)
-            for reports, counter in ("after the cut", server.count_tokens), ("no", lambda _: 0):
-                result = run(usual, None, server, longest=longest, counter=counter)
-                yield ("cut", reports, tokens, drops), result
+            yield ("cut", tokens, drops), run(usual, None, server, longest=longest)
 
 
 @cache
@@ -218,19 +215,11 @@ def report_changes(results: dict[tuple, list[Result]]) -> None:
 
 def report_cuts(results: dict[tuple, list[Result]]) -> None:
     rows = []
-    for reports, tokens in product(("after the cut", "no"), PACKET_TOKENS):
-        cases = [results["cut", reports, tokens, drops] for drops in CUTS]
+    for tokens in PACKET_TOKENS:
+        cases = [results["cut", tokens, drops] for drops in CUTS]
         floor = share([run for runs in cases for run in runs], "by_plain_floor")
-        rows.append([reports, f"{tokens:,}", *(share(runs, "at_opening") for runs in cases), floor])
-    table(
-        [
-            "server counts tokens",
-            "longest packet, tokens",
-            *(f"{drops} cut" for drops in CUTS),
-            "plain floor",
-        ],
-        rows,
-    )
+        rows.append([f"{tokens:,}", *(share(runs, "at_opening") for runs in cases), floor])
+    table(["longest packet, tokens", *(f"{drops} cut" for drops in CUTS), "plain floor"], rows)
 
 
 def main() -> None:

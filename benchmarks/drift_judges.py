@@ -104,12 +104,3 @@ class Cutting:
         if lost <= 0 or any(end <= cut or start >= cut + lost for start, end in spans):
             return self.judge(question)
         return REPLIES[self.judge.rng.choice("AB")]
-
-    def count_tokens(self, question: Question) -> int:
-        """What Ollama reports: the size of the prompt after the cut."""
-        return min(tokens_of(question), self.window // CHARS_PER_TOKEN)
-
-
-def tokens_of(question: Question) -> int:
-    pair = question.pair
-    return (RUBRIC_CHARS + len(pair.task) + len(pair.a.text) + len(pair.b.text)) // CHARS_PER_TOKEN

@@ -63,9 +63,10 @@ class Judge:
             return verdict(MIRRORED[winner], "Looks wrong.", self.confidence)
         return verdict(winner, confidence=self.confidence)
 
-    def count_tokens(self, questions):
-        self.asked += questions
-        return [len(q.pair.task + q.pair.a.text + q.pair.b.text) // 4 for q in questions]
+    def check_counts(self, longest):
+        """As with a server whose window is far off, which takes two calls to see."""
+        self.asked += [Question(pair=longest, swapped=False, purpose="padded", subject="")] * 2
+        return False
 
     def calls(self, purpose):
         return sum(question.purpose == purpose for question in self.asked)
@@ -100,7 +101,7 @@ def pair_questions(n):
 def run_batch(anchors, judge, baseline=None, pairs=24, halfway=None, **options):
     """Drive a Watch as a batch does, and return it with the number of pairs sent."""
     watch = make_watch(anchors, baseline, pairs, **options)
-    if not watch.open(judge, judge.count_tokens):
+    if not watch.open(judge, judge.check_counts):
         return watch, 0
     for sent in range(1, pairs + 1):
         if halfway and sent > pairs // 2:

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pairwise.calibration.cuts import Cut
 from pairwise.calibration.probes import Probes, pair_size
 from pairwise.records.pairs import Failure
 from tests.calibration.fakes import (
@@ -56,20 +57,16 @@ def test_that_server_passes_while_the_packets_fit(cut):
     assert fired(probed(Cutting(cut, "AB"), chars=15_000)) == []
 
 
-@pytest.mark.parametrize(
-    ("report", "alarms"),
-    [
-        (lambda tokens: min(tokens, 4096), [("padded", "opening")]),
-        (lambda tokens: tokens // 2 if tokens > 4096 else tokens, [("padded", "opening")]),
-        (lambda tokens: tokens + 600, []),
-        (lambda tokens: 100, []),
-        (lambda tokens: 0, []),
-    ],
-)
-def test_token_counts_show_a_cut_that_spares_the_probes_text(report, alarms):
-    judge, watch = Judge(), make_watch(make_anchors(20), longest=long_pair(4500 * 4))
-    watch.open(judge, lambda questions: list(map(report, judge.count_tokens(questions))))
-    assert fired(watch) == alarms
+def test_counts_that_show_a_cut_quarantine_without_a_missed_anchor():
+    watch = make_watch(make_anchors(20), longest=long_pair(20_000))
+    watch.open(Judge(), lambda _: Cut(2050, 4500, 2000, 2100))
+    assert fired(watch) == [("padded", "opening")]
+    assert "OLLAMA_CONTEXT_LENGTH" in watch.report().alarms[0].message
+
+
+def test_padding_cannot_accuse_a_server_whose_counts_show_that_the_longest_pair_fits():
+    watch = make_watch(make_anchors(20), longest=long_pair(20_000))
+    assert watch.open(Cutting("start", "AB"), lambda _: True)
 
 
 def test_noisy_judge_is_not_accused_of_cutting():
@@ -97,11 +94,10 @@ def test_server_that_refuses_long_prompts_openly_gets_a_warning():
 @given(st.integers(4100, 300_000), st.integers(100, 100_000))
 def test_probe_is_as_long_as_the_longest_pair_within_the_limit_per_output(chars, limit):
     longest = long_pair(chars)
-    questions = Probes(make_anchors(4), longest, limit).planned_padding()
+    questions = Probes(make_anchors(4), longest, limit).planned_padding()[2:]
     assert questions
     for question in questions:
         assert max(map(len, shown_texts(question))) <= limit
-    for question in questions[2:]:  # The first two are the shorter rungs of the token count.
         assert 0 <= pair_size(longest) - pair_size(question.pair) < 10
 
 

@@ -25,9 +25,10 @@ def compare(
 
 
 def _show(contrast: "Contrast") -> None:
-    from pairwise.cli.checks_view import health_line
     from pairwise.cli.judge_view import show_ending
     from pairwise.cli.layout import add_row, new_table, paragraph, show_table
+    from pairwise.cli.ranking_view import describe_position
+    from pairwise.cli.result_view import judge_line
 
     paragraph(contrast.summary, "bold red" if contrast.confounded else "bold")
     for change in _changes(contrast):
@@ -43,7 +44,9 @@ def _show(contrast: "Contrast") -> None:
         paragraph(f"{title}: {side.batch}, {side.status}.")
         for judge in side.judges:
             if judge.health:
-                paragraph(f"  {health_line(f'{judge.name}@{judge.version}', judge.health)}")
+                paragraph(f"  {judge_line(f'{judge.name}@{judge.version}', judge, judge.health)}")
+            if judge.first_position:
+                paragraph(f"  {describe_position(judge.first_position)}")
     show_ending(contrast.warnings, None)
 
 

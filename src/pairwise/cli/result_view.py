@@ -17,6 +17,7 @@ from pairwise.cli.plan_view import SCHEDULES
 from pairwise.cli.ranking_view import describe_position, show_breakdown, show_ranking
 from pairwise.cli.terminal import say
 from pairwise.records.audits import Revision
+from pairwise.records.checks import JudgeHealth
 from pairwise.records.history import Decision
 from pairwise.records.results import CandidateResult, JudgeResult, Result
 
@@ -67,15 +68,18 @@ def _label(judge: JudgeResult) -> str:
     return f"{judge.name}@{judge.version}" + ("" if judge.approved else " (unapproved)")
 
 
+def judge_line(label: str, judge: JudgeResult, health: JudgeHealth) -> str:
+    """Without its preference for a position, which has a line of its own, with an interval."""
+    habits = health.habits and health.habits.model_copy(update={"position_preference": None})
+    line = health_line(label, health.model_copy(update={"habits": habits}))
+    flips = "" if judge.flip_rate is None else f", position flips {judge.flip_rate:.0%}"
+    return f"{line.removesuffix('.')}{flips}."
+
+
 def _judge_lines(judge: JudgeResult, result: Result) -> Iterator[str]:
     """How far to trust a judge's ranking."""
     if health := judge.health:
-        # Its preference for a position has a line of its own, with an interval.
-        habits = health.habits and health.habits.model_copy(update={"position_preference": None})
-        health = health.model_copy(update={"habits": habits})
-        line = health_line(_label(judge), health)
-        flips = "" if judge.flip_rate is None else f", position flips {judge.flip_rate:.0%}"
-        yield f"{line.removesuffix('.')}{flips}."
+        yield judge_line(_label(judge), judge, health)
     if (judge.flip_rate or 0) >= MANY_FLIPS:
         yield (
             f"warning: In {judge.flip_rate:.0%} of pairs, {judge.name} named the other winner when "

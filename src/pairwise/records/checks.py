@@ -106,11 +106,24 @@ class JudgeHealth(Record):
     baseline_habits: Habits | None = None
     pairs_at_last_pass: int | None = None
     """Pairs sent when a check last passed; None if none has."""
+    unfinished: bool = False
+    """The batch stopped before this judge's closing checks, as it does at an outage."""
 
     @property
     def sound(self) -> bool:
-        """The anchors were checked, and no alarm has fired, not even one that was waived."""
-        return self.anchors is not None and not self.alarms and not self.waived
+        """Every check has run, and no alarm has fired, not even one that was waived."""
+        return self.anchors is not None and not (self.alarms or self.waived or self.unfinished)
+
+    def describe(self) -> str:
+        """What happened, in words that follow the judge's name."""
+        if self.alarms:
+            return "failed its checks"
+        if self.anchors is None:
+            return "has not been checked"
+        if self.unfinished:
+            waived = ", with checks waived" if self.waived else ""
+            return f"was checked only until the batch stopped{waived}"
+        return "passed the checks that were not waived" if self.waived else "is sound"
 
 
 class Answer(Record):

@@ -19,6 +19,9 @@ def drift_figures(judge: JudgeResult) -> dict[str, Cell]:
         state = Cell("failed its checks", approval, "bad")
     elif health and health.sound:
         state = Cell("sound", approval, "good")
+    elif health and health.anchors:
+        checks = "checks unfinished" if health.unfinished else "checks waived"
+        state = Cell(checks, f"{health.describe()}; {approval}", "warn")
     else:
         state = Cell("not checked", approval, "warn")
     figures = {"Judge": state}
@@ -55,6 +58,8 @@ def main_figures(result: Result) -> dict[str, Cell]:
         failed = sum(bool(judge.health and judge.health.alarms) for judge in result.judges)
         sound = sum(bool(judge.health and judge.health.sound) for judge in result.judges)
         state = f"{failed or sound} of {len(result.judges)} {'failed' if failed else 'sound'}"
+        if waived := sum(bool(judge.health and judge.health.waived) for judge in result.judges):
+            state += f", {waived} with checks waived"
         tone: Tone = "bad" if failed else "good" if sound == len(result.judges) else "warn"
         del figures["Judge"]
         figures = {"Panel": Cell(state, f"figures of {result.judge.name}", tone), **figures}
