@@ -72,8 +72,8 @@ def test_calibration_scores_no_cut_prompt(arena, ollama):
     rows = [{**arena.anchor(n), "id": f"g{n}"} for n in range(4)]
     rows[0]["candidateA"] = NUMBERS
     rows = [
-        {"id": r["id"], "task": r["task"], "output_a": r["candidateA"]}
-        | {"output_b": r["candidateB"], "human": r["expectedWinner"]}
+        {"id": r["id"], "task": r["task"], "candidateA": r["candidateA"]}
+        | {"candidateB": r["candidateB"], "human": r["expectedWinner"]}
         for r in rows
     ]
     write_jsonl(golden := arena.folder / "golden.jsonl", rows)
@@ -81,4 +81,4 @@ def test_calibration_scores_no_cut_prompt(arena, ollama):
         pairwise.calibrate(arena.write(), golden=golden, store=arena.store)
     ollama.window = 32_768
     report = pairwise.calibrate(arena.write(), golden=golden, store=arena.store)
-    assert [run.agreement.agreement for run in report.calibrations] == [1]
+    assert [run.agreement.agreement for run in report.results] == [1]
