@@ -21,7 +21,11 @@ from pairwise.providers.prices import size_of
 from pairwise.records.judges import Judge
 from pairwise.records.pairs import Pair, Side
 
-TOKENIZERS = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct", "FacebookAI/xlm-roberta-base"
+TOKENIZERS = (
+    "openai-community/gpt2",
+    "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "FacebookAI/xlm-roberta-base",
+)
 WINDOW, IN_FLIGHT, POOL = 4096, 8, 12
 ROOT = Path(__file__).resolve().parents[1]
 PACKETS = Packets(Judge(provider="openai", model="judge", max_output_chars=10**7))
@@ -30,8 +34,12 @@ HALF = WINDOW // 2
 CUTTING = {
     "reports its window": lambda n, _: min(n, WINDOW),
     "reports half of it": lambda n, _: n if n <= WINDOW else HALF + 2,
-    "reports up to 20 less than its window": lambda n, r: n if n <= WINDOW else WINDOW - r.randint(0, 20),
-    "drops blocks of half its window": lambda n, _: n if n <= WINDOW else HALF + (n - WINDOW) % HALF,
+    "reports up to 20 less than its window": lambda n, r: (
+        n if n <= WINDOW else WINDOW - r.randint(0, 20)
+    ),
+    "drops blocks of half its window": lambda n, _: (
+        n if n <= WINDOW else HALF + (n - WINDOW) % HALF
+    ),
 }
 WHOLE = {
     "true counts": lambda n, _: n,
@@ -48,11 +56,14 @@ WHOLE = {
 def texts(data: Path) -> dict[str, str]:
     rng = random.Random(0)
     rows = (" | ".join(f"{rng.uniform(0, 9999):.2f}" for _ in range(8)) for _ in range(5000))
-    sentences = "这个回答解释了问题的原因。|模型在测试中表现稳定，但速度较慢。|我们需要比较两种方法的成本。|结果见下表。"  # noqa: RUF001
+    sentences = "这个回答解释了问题的原因。|模型在测试中表现稳定。|我们比较两种方法的成本。"
     return {
         "prose": "\n\n".join(anchor.candidate_a for anchor in read_anchors(data)) * 2,
         "numbers": "\n".join(rows),
-        "code": "\n".join(path.read_text() for path in sorted(ROOT.glob("src/pairwise/ranking/*.py"))) * 4,
+        "code": "\n".join(
+            path.read_text() for path in sorted(ROOT.glob("src/pairwise/ranking/*.py"))
+        )
+        * 4,
         "Chinese": "".join(rng.choices(sentences.split("|"), k=20_000)),
         "dashes": "".join("-" * rng.randint(40, 200) + " " * 8 + "x\n" for _ in range(15_000)),
     }
@@ -122,8 +133,14 @@ def main() -> None:
                 for share, tokens in product((0, 0.7, 1), (4500, 12_000))
             ]
             for over, number, tokens in cases:
-                batch = [prompts.of(rng.choice(kinds), tokens + 50 * rng.randrange(3)) for _ in range(number)]
-                batch += (prompts.of(rng.choice(kinds), rng.choice(fitting)) for _ in range(options.pairs - number))
+                batch = [
+                    prompts.of(rng.choice(kinds), tokens + 50 * rng.randrange(3))
+                    for _ in range(number)
+                ]
+                batch += (
+                    prompts.of(rng.choice(kinds), rng.choice(fitting))
+                    for _ in range(options.pairs - number)
+                )
                 rng.shuffle(batch)
                 servers = CUTTING | (WHOLE if number <= 1 else {})
                 for server, report in servers.items():
@@ -131,7 +148,9 @@ def main() -> None:
                     case = server, over if server in CUTTING else "none"
                     ends.setdefault(case, Counter())[end] += 1
                     added.setdefault(case, []).append(calls)
-    print("| server | prompts cut | batches | calls added, mean and most |\n| --- | --- | --- | --- |")
+    print(
+        "| server | prompts cut | batches | calls added, mean and most |\n| --- | --- | --- | --- |"
+    )
     for case in sorted(ends, key=lambda case: case[1], reverse=True):
         fates = ", ".join(f"{n} {end}" for end, n in ends[case].most_common())
         calls = f"{sum(added[case]) / len(added[case]):.1f}, {max(added[case])}"

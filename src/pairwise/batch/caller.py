@@ -9,7 +9,7 @@ from pairwise.batch.controls import Controls
 from pairwise.batch.dispatch import Dispatcher, Job
 from pairwise.batch.pacing import Pacer
 from pairwise.batch.standing import Member
-from pairwise.calibration.cuts import Counted, Cut, CutCheck
+from pairwise.calibration.cuts import FEWEST_TOKENS, Counted, Cut, CutCheck
 from pairwise.errors import StoppedError
 from pairwise.judges.packets import Packet
 from pairwise.providers.prices import size_of
@@ -67,7 +67,12 @@ class Caller:
     """
 
     def __init__(
-        self, member: Member, pool: "Pool", controls: Controls, keep: Callable[[list[Call]], None], void: Callable[[Cut], None],
+        self,
+        member: Member,
+        pool: "Pool",
+        controls: Controls,
+        keep: Callable[[list[Call]], None],
+        void: Callable[[Cut], None],
     ) -> None:
         self._member, self._controls, self._keep, self._void = member, controls, keep, void
         self._owner = f'Judge "{member.name}"'
@@ -107,12 +112,15 @@ class Caller:
         request = Request(_COUNTING.model_copy(update={"pair": longest}))
         return isinstance(self._packet(request), Packet) and self._cuts.open(request)
 
-    def recount(self, earlier: Iterable[tuple[Request, int]]) -> None:
-        """Take the counts of an earlier attempt's prompts, and void those that were cut then."""
-        if self._may_cut:
-            seen = {Counted(n, size_of(self._prompt(request))): request for request, n in earlier}
-            for cut in self._cuts.recount(seen):
-                self._void(cut)
+    def recount(self, earlier: Iterable[tuple[Request, int]]) -> bool:
+        """Take the token counts of an earlier attempt. True if verdicts were void for being cut."""
+        if not self._may_cut:
+            return False
+        long = ((request, n) for request, n in earlier if n >= FEWEST_TOKENS)
+        cuts = self._cuts.recount({Counted(n, size_of(self._prompt(r))): r for r, n in long})
+        for cut in cuts:
+            self._void(cut)
+        return bool(cuts)
 
     def _send(self, requests: Iterable[Request]) -> Iterator[tuple[Request, Call]]:
         unsendable: list[tuple[Request, Call]] = []

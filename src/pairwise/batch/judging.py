@@ -16,7 +16,7 @@ from pairwise.calibration.cuts import FEWEST_TOKENS, Cut
 from pairwise.calibration.identity import model_name_warning
 from pairwise.ranking.schedules import Pairing
 from pairwise.records.base import digest
-from pairwise.records.calls import Call
+from pairwise.records.calls import Call, PairId
 from pairwise.records.checks import JudgeHealth, Stage
 from pairwise.records.history import KeptBaseline
 from pairwise.records.judges import Criterion
@@ -35,17 +35,19 @@ class Judging:
         self, member: Member, pool: "Pool", entries: Entries, paid_pairs: int, attempt: Attempt
     ) -> None:
         self.member = member
-        self.replies = Replies()
-        self.watch = watch_for(
-            member, attempt.inputs.anchors, attempt.tournament, paid_pairs, entries.longest_pair()
+        self._new_watch = partial(
+            watch_for,
+            member,
+            attempt.inputs.anchors,
+            attempt.tournament,
+            paid_pairs,
+            entries.longest_pair(),
         )
         self._entries, self._attempt = entries, attempt
         self._keep = partial(attempt.store.calls.add, attempt.lease)
         self._caller = Caller(member, pool, attempt.controls, self._keep, self._void)
         self._final_health = attempt.store.batches.failed_check(attempt.lease.batch, member.name)
-        self._pair_calls = 0
-        self._counted: dict[str | None, int] = {}
-        """The tokens of long prompts that an earlier attempt had judged, by key."""
+        self._closed = False
         self._load()
         self.accepted = set(self.replies.failures if attempt.accepts_failures else ())
         """The keys of failed questions that are not to be asked again."""
@@ -62,6 +64,8 @@ class Judging:
                 baseline=self.member.kept.baseline,
             )
             return False
+        if self._caller.recount(self._long_pairs()):
+            self._load()  # No check may compare the judge with a verdict on a cut prompt.
         return self._check("opening", self.watch.open, self._caller.check_counts)
 
     def judge(self, pairings: Iterable[Pairing]) -> bool:
@@ -72,7 +76,6 @@ class Judging:
                 if self._entries.by_verifiers(pairing)[0] == "pending":
                     yield from self._entries.requests(self.member.name, pairing, "pair")
 
-        self._recount(requests())
         done, total = self._reuse(requests())
         open_requests, meter = filter(self._is_open, requests()), self._attempt.controls.meter
         while done < total:
@@ -102,11 +105,13 @@ class Judging:
 
     def close(self) -> bool:
         """Check that the judge is still the one that opened the batch."""
-        return self._check("closing", self.watch.close)
+        self._closed = self._check("closing", self.watch.close)
+        return self._closed
 
     @property
     def health(self) -> JudgeHealth:
-        return self._final_health or self.watch.report()
+        health = self._final_health or self.watch.report()
+        return health.model_copy(update={"unfinished": not (self._closed or health.alarms)})
 
     @property
     def reported_models(self) -> tuple[str, ...]:
@@ -143,6 +148,9 @@ class Judging:
 
     def _load(self) -> None:
         name = self.member.name
+        self.replies, self.watch, self._pair_calls = Replies(), self._new_watch(), 0
+        self._long: dict[str | None, tuple[PairId | None, int]] = {}
+        """By key, the stored verdicts on prompts long enough to be cut, with their tokens."""
         for call in self._attempt.store.calls.of(self._attempt.lease.batch, judge=name):
             self.replies.add(call)
             self.member.billing.allow_for(call.overrun)
@@ -150,7 +158,8 @@ class Judging:
                 self._caller.reported_models[call.model] = None
             paid = call.key and call.sent and not isinstance(call.reply, Failure)
             if paid and call.usage.input_tokens >= FEWEST_TOKENS:
-                self._counted[call.key] = call.usage.input_tokens
+                pair = call.pair if call.purpose == "pair" else None
+                self._long[call.key] = pair, call.usage.input_tokens
             self._observe_reused(call)
             own = call.purpose == "pair" and call.sent  # No check ever reads the cache.
             if own and call.pair and isinstance(call.reply, Verdict):
@@ -167,10 +176,13 @@ class Judging:
         if call.purpose == "pair" and not call.sent and isinstance(call.reply, Verdict):
             self.watch.observe_reused(call.reply)
 
-    def _recount(self, requests: Iterator[Request]) -> None:
-        """The earlier attempt may have ended before it saw that its prompts were cut."""
-        if counted := self._counted:
-            self._caller.recount((r, counted.pop(r.key)) for r in requests if r.key in counted)
+    def _long_pairs(self) -> Iterator[tuple[Request, int]]:
+        for key, (pair, tokens) in self._long.items():
+            if pair:
+                orders = self._entries.requests(
+                    self.member.name, self._entries.pairing(pair), "pair"
+                )
+                yield from ((request, tokens) for request in orders if request.key == key)
 
     def _void(self, cut: Cut) -> None:
         def why(call: Call) -> Failure | None:
@@ -189,7 +201,8 @@ class Judging:
             yield from map(Request, self.watch.sentinels(self._pair_calls // 2))
 
     def _settle(self, stage: str, requests: Callable[[], Iterator[Request]]) -> None:
-        self._recount(requests())
+        if long := self._long:
+            self._caller.recount((r, long[r.key][1]) for r in requests() if r.key in long)
         done, total = self._reuse(requests())
         if done < total:
             meter = self._attempt.controls.meter

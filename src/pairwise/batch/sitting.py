@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -12,9 +11,11 @@ from pairwise.batch.caller import Caller, Request
 from pairwise.batch.controls import Controls
 from pairwise.batch.coverage import MIN_COVERAGE
 from pairwise.batch.standing import Member
+from pairwise.calibration.cuts import Cut
 from pairwise.errors import StoppedError
 from pairwise.records.base import digest
 from pairwise.records.calls import Call
+from pairwise.records.models import Usage
 from pairwise.records.pairs import Failure, Grade, Verdict
 from pairwise.records.results import Spend
 from pairwise.store.store import Store
@@ -33,16 +34,17 @@ class Sitting:
     def __init__(
         self, key: str, member: Member, pool: "Pool", sittings: "Sittings", paid: Sequence[Call]
     ) -> None:
-        self.key, self.member, self._all, self._paid = key, member, sittings, paid
+        self.key, self.member, self._all = key, member, sittings
+        self._latest = {call.key: call for call in paid if call.key}
         for call in paid:
             member.billing.allow_for(call.overrun)
-        self.caller = Caller(member, pool, sittings.controls, partial(sittings.keep, key))
+        self.caller = Caller(member, pool, sittings.controls, self._keep, self._void)
 
     def answers(self, stage: str, requests: Sequence[Request]) -> list[Verdict | Grade | Failure]:
         """Replies in the order asked. What an interrupted sitting paid for is not asked again."""
-        replies: dict[str | None, Verdict | Grade | Failure] = {
-            call.key: call.reply for call in self._paid if not isinstance(call.reply, Failure)
-        }
+        paid = self._answered()
+        self.caller.recount((r, paid[r.key].usage.input_tokens) for r in requests if r.key in paid)
+        replies = {key: call.reply for key, call in self._answered().items()}
         left = [request for request in requests if request.key not in replies]
         meter = self._all.controls.meter
         meter.begin(stage, len(requests), "calls", len(requests) - len(left))
@@ -52,6 +54,19 @@ class Sitting:
         answers = [replies[request.key] for request in requests]
         self._refuse_outage(answers)
         return answers
+
+    def _answered(self) -> dict[str | None, Call]:
+        return {key: c for key, c in self._latest.items() if not isinstance(c.reply, Failure)}
+
+    def _keep(self, calls: list[Call]) -> None:
+        self._all.keep(self.key, calls)
+        self._latest.update((call.key, call) for call in calls if call.key)
+
+    def _void(self, cut: Cut) -> None:
+        """A question's last call is the one that counts, so a failure is added after each."""
+        unpaid = {"reply": cut.failure, "sent": False, "usage": Usage(), "cost": None}
+        covered = (c for c in self._answered().values() if cut.covers(c.usage.input_tokens))
+        self._keep([call.model_copy(update=unpaid) for call in covered])
 
     def _refuse_outage(self, answers: Sequence[Verdict | Grade | Failure]) -> None:
         """Calls that never reached the model say nothing of it, so they must not be scored."""

@@ -87,7 +87,7 @@ class CutCheck(Generic[T]):
             self.due |= self._limit is None or self._at_limit(seen.tokens)
 
     def open(self, longest: T) -> Cut | bool:
-        """Before any pair is sent: the cut of this one, or else whether counts have shown a window."""
+        """Before any pair is sent: this one's cut, or else whether the counts show a window."""
         prompt = self._prompt_of(longest)
         if self._limit is None and self._whole_below < math.inf:
             self._try_window(prompt)
@@ -112,14 +112,15 @@ class CutCheck(Generic[T]):
 
     def recount(self, earlier: dict[Counted, T]) -> list[Cut]:
         """Cuts among an earlier attempt's prompts, by a window that has been raised since."""
-        suspects = _likeliest([seen for seen in earlier if seen.tokens >= FEWEST_TOKENS], None)
+        suspects = _likeliest(earlier, None)
         counts = self._count([self._prompt_of(earlier[seen]) for seen in suspects])
         cuts = [
             _cut_at(seen.tokens, int(now))
             for seen, now in zip(suspects, counts, strict=True)
             if seen.tokens + _SEAMS < now < math.inf
         ]
-        for seen, item in earlier.items():
+        # From a server that reports no counts, the stored ones are our own estimates.
+        for seen, item in earlier.items() if any(counts) else ():
             if not any(cut.covers(seen.tokens) for cut in cuts):
                 self.observe(item, seen)
         return cuts

@@ -177,7 +177,9 @@ def _void(connection: sa.Connection, batch: str, voided: list[tuple[int, Call, F
         row = _row(batch, call.model_copy(update={"reply": failure}))
         connection.execute(calls.update().where(calls.c.id == at).values(row))
     sums = totals_of(batch, (call for _, call, _ in voided))
-    add_totals(connection, [r | dict.fromkeys(SUMS, 0) | {"verdicts": -r["verdicts"]} for r in sums])
+    add_totals(
+        connection, [r | dict.fromkeys(SUMS, 0) | {"verdicts": -r["verdicts"]} for r in sums]
+    )
 
 
 def pair_number(batch: str, pair: PairId) -> int:
