@@ -47,7 +47,7 @@ def test_verdicts_on_a_cut_prompt_are_void_and_asked_again_once_the_window_is_ra
     assert (stopped.status, stopped.pairs.failed, stopped.ranking) == ("incomplete", 1, None)
     assert "OLLAMA_CONTEXT_LENGTH" in stopped.reasons[0]
     assert "t3" not in judged(arena, stopped.batch)
-    assert not stopped.judge.health.sound
+    assert stopped.judge.health.unfinished
 
     ollama.window = 32_768
     result = arena.resume()
