@@ -136,7 +136,6 @@ def test_a_large_frame_has_the_cells_and_lines_of_the_rows(
         ("a.json", '[{"a": 1}', "not valid JSON"),
         ("a.jsonl", '{"a": 1}\n"text"\n', "line 2: a record must be a JSON object"),
         ("a.jsonl", '{"a": 1, "a": 2}', "'a' appears twice"),
-        ("a.jsonl", '{"a": "\\ud83d"}', "half of a character"),
         ("a.jsonl.gz", gzip.compress(b'{"a": 1}\n' * 99)[:-9], "not a complete gzip"),
         ("a.xlsx", "task_id,output", "not a readable .xlsx"),
         ("a.parquet", "task_id,output", "not a readable Parquet"),

@@ -5,7 +5,9 @@ from pathlib import Path
 from pairwise.calibration.agreement import measure_agreement
 from pairwise.errors import InputError
 from pairwise.readers.columns import Mapped
+from pairwise.readers.files import as_path
 from pairwise.readers.labels import read_labels
+from pairwise.readers.notes import collecting_notes
 from pairwise.records.agreement import Agreement
 
 
@@ -20,6 +22,7 @@ def agreement(
         raise InputError(f"The minimum kappa is {min_kappa}.\nGive a number from -1 to 1.")
     if max_lenient < 0:
         raise InputError(f"The limit on lenient errors is {max_lenient}.\nGive 0 or more.")
-    return measure_agreement(
-        read_labels(Path(path), columns), min_kappa=min_kappa, max_lenient=max_lenient
-    )
+    with collecting_notes() as notes:
+        rows = read_labels(as_path(path, "a table of labels"), columns)
+    measured = measure_agreement(rows, min_kappa=min_kappa, max_lenient=max_lenient)
+    return measured.model_copy(update={"notes": tuple(notes)})

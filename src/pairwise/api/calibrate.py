@@ -13,8 +13,9 @@ from pairwise.batch.standing import Member
 from pairwise.calibration.golden import Golden, without_examples
 from pairwise.errors import InputError
 from pairwise.readers.columns import Columns, Mapped
-from pairwise.readers.files import suffix
+from pairwise.readers.files import as_path, suffix
 from pairwise.readers.labels import OUTPUT_COLUMNS, read_golden_outputs, read_golden_pairs
+from pairwise.readers.notes import collecting_notes
 from pairwise.records.anchors import Anchor
 from pairwise.records.calibrations import CalibrationReport
 from pairwise.records.judges import CriterionExample
@@ -43,7 +44,10 @@ def calibrate(
     picks one. Or it is a golden set for the judge of `tournament`. `columns` names the sets'
     columns where they have no usual name, as `{"human": "Verdict"}`.
     """
-    path, given = _files(Path(file), golden, tournament)
+    golden = (
+        golden if golden is None or isinstance(golden, str) else as_path(golden, "a golden set")
+    )
+    path, given = _files(as_path(file, "a tournament file or a golden set"), golden, tournament)
     source = JudgeSource.from_file(path)
     settings = source.tournament
     sets = _golden_sets(settings, path, given, criterion, columns or {})
@@ -52,7 +56,8 @@ def calibrate(
     main = next(iter(settings.judges))
     if members[0].name != main and not (given or criterion) and None in sets:
         sets = {None: sets[None]}  # Only the main judge grades criteria in a batch.
-    exams = list(_exams(sets, members, settings, columns))
+    with collecting_notes(path.parent) as notes:
+        exams = list(_exams(sets, members, settings, columns))
     source.check_ready([exam.member for exam in exams])
     source.check_budget(
         sum(exam.calls for exam in exams), "Raise it, or calibrate on one set or fewer rows."
@@ -73,6 +78,7 @@ def calibrate(
         spend=sittings.spend,
         baseline_file=written,
         warnings=tuple(f'Criterion "{name}" has no `golden`, and was skipped.' for name in lacking),
+        notes=tuple(notes),
     )
 
 

@@ -10,6 +10,7 @@ from typing import Any, get_args
 from pairwise.api.imported_tournament import model_settings, tournament_text
 from pairwise.api.new_files import file_stem, new_files
 from pairwise.errors import InputError
+from pairwise.readers.files import as_paths
 from pairwise.readers.imports.field import candidates_of
 from pairwise.readers.imports.gathered import Run
 from pairwise.readers.imports.tools import gather
@@ -49,8 +50,7 @@ def import_results(
     live = [{"name": spec, **model_settings(spec, base_url)} for spec in dict.fromkeys(candidates)]
     if base_url and not any("base_url" in model for model in (judged_by or {}, *live)):
         raise InputError("--base-url is the server of no model.\nAdd --judge openai:MODEL.")
-    given = [sources] if isinstance(sources, str | os.PathLike) else sources
-    gathered = gather([Path(path) for path in given], format)
+    gathered = gather(as_paths(sources, "a file or folder of results"), format)
     folder, format = Path(to), gathered.sources[0].format
     runs = candidates_of(gathered, len(live))
     if not (gathered.tasks or gathered.tables):

@@ -1,7 +1,6 @@
 """Rank comparisons that already exist."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -13,7 +12,7 @@ from pairwise.errors import InputError
 from pairwise.ranking.features import FEATURES, text_features
 from pairwise.ranking.labels import factorise
 from pairwise.ranking.rank import rank_by, rank_outcomes
-from pairwise.readers.cells import squash
+from pairwise.readers.cells import near_duplicates
 from pairwise.readers.columns import Mapped, check_meanings
 from pairwise.readers.comparisons import Comparisons, Request, read_comparisons, take_comparisons
 from pairwise.readers.problems import count
@@ -67,7 +66,7 @@ def rank(
     return ranking.model_copy(
         update=used
         | {
-            "warnings": (*_input_caveats(sources, ranking), *ranking.warnings),
+            "warnings": (*_input_caveats(sources, ranking, control, parts), *ranking.warnings),
             "by": {value: part.model_copy(update=used) for value, part in parts.items()},
         }
     )
@@ -107,9 +106,23 @@ def _with_features(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.drop("left_output", "right_output")
 
 
+def _known_features(source: Comparisons) -> list[str]:
+    frame = source.frame
+    if "left_output" in frame.columns or frame.is_empty():
+        return list(FEATURES)
+    counted = [name for name in FEATURES if f"left_{name}" in frame.columns]
+    return [name for name in counted if name == "length" or frame[f"left_{name}"].count()]
+
+
 def _require_features(sources: list[Comparisons], control: Control) -> None:
     for source in sources:
-        if not {"left_output", "left_length"} & set(source.frame.columns):
+        known = _known_features(source)
+        if control == "style" and known == ["length"]:
+            raise InputError(
+                f"{source.source} has lengths but nothing on formatting, which the style control "
+                "needs.\nUse --control length, or add `left_output` and `right_output`."
+            )
+        if "length" not in known:
             raise InputError(
                 f"{source.source} has neither outputs nor their lengths, which the {control} "
                 "control needs.\nAdd `left_length` and `right_length`, or the outputs themselves: "
@@ -117,7 +130,9 @@ def _require_features(sources: list[Comparisons], control: Control) -> None:
             )
 
 
-def _input_caveats(sources: list[Comparisons], ranking: Ranking) -> Iterator[Caveat]:
+def _input_caveats(
+    sources: list[Comparisons], ranking: Ranking, control: Control | None, by: Iterable[str]
+) -> Iterator[Caveat]:
     rows = partial(count, noun="row")
     for note in dict.fromkeys(note for source in sources for note in source.notes):
         yield Caveat(kind="input", text=note)
@@ -130,10 +145,16 @@ def _input_caveats(sources: list[Comparisons], ranking: Ranking) -> Iterator[Cav
         if alone := sum(f["task"].null_count() if "task" in f else len(f) for f in frames):
             text = f"Found no task for {rows(alone)}: each counts as a task of its own."
             yield Caveat(kind="input", text=text)
-    spellings = defaultdict(list)
-    for standing in ranking.ranking:
-        spellings[squash(standing.candidate).rstrip(".")].append(f'"{standing.candidate}"')
-    for names in spellings.values():
-        if len(names) > 1:
-            text = f"{' and '.join(names)} are spelled almost alike, but are ranked apart."
+    for source in sources if control else ():
+        absent = [name for name in FEATURES if name not in _known_features(source)]
+        if control == "style" and absent:
+            text = f"Found no counts of {', '.join(absent)}: those are not held equal."
+            yield Caveat(kind="control", text=text)
+        lengths = source.frame.select(pl.col("^(left|right)_length$"))
+        if blank := len(lengths) - len(lengths.drop_nulls()):
+            text = f"Found no length in {rows(blank)}: there the two count as equally long."
+            yield Caveat(kind="control", text=text)
+    for names in (standing.candidate for standing in ranking.ranking), by:
+        for alike in near_duplicates(names):
+            text = f"{alike} are spelled almost alike, but are ranked apart."
             yield Caveat(kind="input", text=text)

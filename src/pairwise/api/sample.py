@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pairwise.errors import InputError
+from pairwise.readers.files import as_paths
 from pairwise.readers.logs import Unusable
+from pairwise.readers.notes import collecting_notes
 from pairwise.records.samples import SampleResult
 from pairwise.sampling.draw import Draw
 from pairwise.sampling.exchanges import read_exchanges
@@ -38,7 +40,7 @@ def sample(
         raise InputError(f"The rate is {rate:g}, which is no share.\nFor 5%, write 0.05.")
     if criteria and not queue:
         raise InputError("Criteria are for the review queue.\nAdd --queue.")
-    paths = [Path(log) for log in ([logs] if isinstance(logs, str | os.PathLike) else logs)]
+    paths = as_paths(logs, "a log")
     masks = Masks(*([given] if isinstance(given, str) else given for given in (mask, keep)))
     with open_folder(Path(out)) as folder:
         for path in paths:
@@ -66,7 +68,8 @@ def _draw(
         or folder.outputs.exists()
         or any(not isinstance(r, Unusable) and r.answer for r in read_exchanges(logs, columns))
     )
-    result = Draw(folder, rate, masks, answered).of(read_exchanges(logs, columns))
+    with collecting_notes() as notes:
+        result = Draw(folder, rate, masks, answered).of(read_exchanges(logs, columns))
     if result.skipped and sum(each.count for each in result.skipped) == result.records:
         first = result.skipped[0]
         raise InputError(
@@ -74,7 +77,7 @@ def _draw(
             "A log has one record a line or row. If its columns have unusual names, say which "
             "they are: --column prompt=event.text --column output=event.reply"
         )
-    return result
+    return result.model_copy(update={"notes": tuple(notes)})
 
 
 def _without_content(message: str) -> str:

@@ -15,6 +15,7 @@ from pairwise.batch.preflight import preflight
 from pairwise.batch.preparing import Prepared, new_batch_id, prepare
 from pairwise.errors import InputError
 from pairwise.readers.baselines import read_baselines
+from pairwise.readers.files import as_path
 from pairwise.readers.tournament import dotted, load_inputs, locate
 from pairwise.records.history import BaselineFile
 from pairwise.records.inputs import Inputs
@@ -25,6 +26,7 @@ from pairwise.records.tournament import Tournament
 from pairwise.store.store import Location, open_store
 
 MAX_UNCONFIRMED_CALLS = 10_000
+_WANTED = "a tournament file that names the tables, or a `Tournament`"
 
 Source = str | os.PathLike[str] | Tournament
 
@@ -133,7 +135,7 @@ def _prepare(
     *,
     workers_here: bool,
 ) -> Prepared:
-    path = None if isinstance(source, Tournament | Inputs) else Path(source)
+    path = None if isinstance(source, Tournament | Inputs) else as_path(source, _WANTED)
     if isinstance(source, Inputs):
         inputs = source
     else:

@@ -78,4 +78,6 @@ def _show(report: "CalibrationReport") -> None:
         if previous and previous.golden != result.golden:
             paragraph(f"The last version, {previous.version}, was scored on other rows.", "yellow")
         say()
+    for note in report.notes:
+        paragraph(f"note: {note}")
     show_ending(report.warnings, report.spend, report.baseline_file)

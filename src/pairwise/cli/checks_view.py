@@ -114,6 +114,8 @@ def show_agreement(result: Agreement, previous: Agreement | None = None) -> None
     out.print(_confusion(result))
     _show_disagreements(result)
     _show_warnings(result.warnings)
+    for note in result.notes:
+        say(f"note: {one_line(note, whole=True)}")
 
 
 def _show_change(result: Agreement, previous: Agreement) -> None:

@@ -81,6 +81,8 @@ def _show(result: "SampleResult") -> None:
     for each in result.skipped:
         places = "; ".join([*each.places[:3], *["..."] * (each.count > 3)])
         say(f"Skipped {count(each.count, 'record')}: {each.reason} ({places}).", "yellow")
+    for note in result.notes:
+        say(f"note: {note}", "dim")
     if result.drawn:
         masked = ", ".join(count(number, kind) for kind, number in result.masked.items())
         say(f"Masked {masked or 'nothing'}.")

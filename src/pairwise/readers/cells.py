@@ -14,6 +14,7 @@ from pairwise.errors import InputError
 
 _TRUE = {"true", "t", "yes", "y", "1", "pass", "passed", "ok", "success", "resolved", "✓", "✅"}
 _FALSE = {"false", "f", "no", "n", "0", "fail", "failed", "failure", "unresolved", "✗", "❌"}
+NO_NUMBER = ("nan", "na", "n/a", "#n/a", "null", "none", "-")
 
 
 def normalise(name: str) -> str:
@@ -81,6 +82,22 @@ def as_amount(value: Any) -> float:
     if not 0 <= amount < math.inf:
         raise ValueError("it must be zero or more, and finite")
     return amount
+
+
+def as_count(text: str) -> float | None:
+    """As `as_amount`, where `1.222` is likelier to mean 1222. None for `NA` and the like."""
+    if re.fullmatch(r"\s*[1-9]\d{0,2}\.\d{3}\s*", text):
+        raise ValueError("its point could mark thousands or decimals")
+    return None if text.strip().casefold() in NO_NUMBER else as_amount(text)
+
+
+def near_duplicates(names: Iterable[str]) -> list[str]:
+    """Such as `"Alpha" and "ALPHA"`, for each set of names that differ only in case or spacing."""
+    spellings: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        key = re.sub("[\u200b-\u200f\u2010-\u2015\ufeff]", "", squash(name)).rstrip(".")
+        spellings.setdefault(key, []).append(f'"{name}"')
+    return [" and ".join(alike) for alike in spellings.values() if len(alike) > 1]
 
 
 def as_date(text: str) -> date:

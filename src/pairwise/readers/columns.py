@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pairwise.errors import InputError
 from pairwise.readers.cells import normalise
+from pairwise.readers.notes import note
 from pairwise.readers.problems import closest, short, some
 from pairwise.readers.tables import Row, read_rows
 
@@ -93,9 +94,7 @@ class Columns:
             )
             if meaning in self._mapped or not present:
                 continue
-            if meaning in self._optional:
-                present = present[:1]
-            if len(present) > 1 and present[0] != usual[0]:
+            if len(present) > 1 and present[0] != usual[0] and meaning not in self._optional:
                 raise InputError(
                     f"{row.place}: both `{present[0]}` and `{present[1]}` could be the {meaning}.\n"
                     + self._remedy("Rename one", meaning, present[0])
@@ -110,9 +109,14 @@ class Columns:
                 self.note(f"the column `{name}` is not read; did you mean `{meant}`?")
         return found
 
-    def note(self, note: str) -> None:
+    def note(self, text: str) -> None:
         if len(self.notes) < 10:
-            self.notes[f"{self.shown}: {note}{'' if note.endswith('?') else '.'}"] = None
+            self.notes[f"{self.shown}: {text}{'' if text.endswith('?') else '.'}"] = None
+            note(self.path, text)
+
+    def is_named(self, meaning: str) -> bool:
+        """Whether the user chose its columns."""
+        return meaning in self._mapped
 
     def _not_there(self, name: str, row: Row) -> InputError:
         named_by = OPTION if self._setting == OPTION else "`columns`"

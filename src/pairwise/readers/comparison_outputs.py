@@ -1,13 +1,13 @@
 """What a table of comparisons says about the outputs: their texts, or counts such as length."""
 
-import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import polars as pl
 
 from pairwise.ranking.labels import factorise
-from pairwise.readers.cells import as_amount, as_text
+from pairwise.readers.cells import as_count, as_text
+from pairwise.readers.json_files import load_json
 from pairwise.readers.winners import Place, read_numbers
 
 _ARENA = (
@@ -21,6 +21,7 @@ _OUTPUTS = {
     "candidate_a": _ARENA,
     "generator_1": (("output_1", "output_2"),),
     "model_1": (("output_1", "output_2"),),
+    "chosen_model": (("chosen_response", "rejected_response"), ("chosen", "rejected")),
 }
 _OWN = ("left_output", "right_output")
 OUTPUT_COLUMNS = (*_OWN, *(name for pairs in _OUTPUTS.values() for pair in pairs for name in pair))
@@ -32,13 +33,15 @@ def outputs_of(
     """The outputs if the table has them, and otherwise those of `counts` that it has."""
     for pair in _OWN, *_OUTPUTS.get(left, ()):
         if set(pair) <= set(table.columns):
-            read = _replies if pair[0].startswith("conversation") else str
+            # Arena's public tables hold every response as a list, with an item for each turn.
+            by_turn = "winner_model_a" in table.columns or pair[0].startswith(("conv", "chosen"))
+            read = _replies if by_turn else str
             return [
                 each(table[name], read, pl.String()).alias(own)
                 for own, name in zip(_OWN, pair, strict=True)
             ]
     return [
-        read_numbers(table[f"{side}_{count}"], place, "a number of zero or more", as_amount)
+        read_numbers(table[f"{side}_{count}"], place, "it in plain digits, like 1222", as_count)
         for count in counts
         if {f"left_{count}", f"right_{count}"} <= set(table.columns)
         for side in ("left", "right")
@@ -59,8 +62,12 @@ def each(column: pl.Series, read: Callable[[str], object], dtype: pl.DataType) -
 
 
 def _replies(conversation: str) -> str:
-    """What the assistant said in a conversation that is saved as Arena's list of messages."""
+    """What the assistant said in a conversation that is saved as a list of messages or replies."""
     with suppress(ValueError, TypeError, KeyError, RecursionError):
-        messages = json.loads(conversation)
-        return "\n".join(as_text(m["content"]) or "" for m in messages if m["role"] == "assistant")
+        messages = load_json(conversation)
+        if isinstance(messages, list) and all(isinstance(m, str | None) for m in messages):
+            return "\n".join(filter(None, messages))
+        if isinstance(messages, list):
+            said = (m["content"] for m in messages if m["role"] == "assistant")
+            return "\n".join(as_text(content) or "" for content in said)
     return conversation

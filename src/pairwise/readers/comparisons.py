@@ -1,7 +1,7 @@
 """Comparisons that users already have, as the outcomes that a ranking takes."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
@@ -9,13 +9,21 @@ import polars as pl
 from pairwise.errors import InputError
 from pairwise.ranking.labels import factorise
 from pairwise.readers import judgments
-from pairwise.readers.cells import as_label, column_names, squash
+from pairwise.readers.cells import as_amount, as_label, column_names, squash
 from pairwise.readers.columns import OPTION
 from pairwise.readers.comparison_outputs import OUTPUT_COLUMNS, each, outputs_of, texts
 from pairwise.readers.conversations import listed
+from pairwise.readers.notes import collecting_notes
 from pairwise.readers.problems import some
 from pairwise.readers.tables import read_frame
-from pairwise.readers.winners import Place, read_numbers, read_preferences, read_winners, tidy
+from pairwise.readers.winners import (
+    Place,
+    read_numbers,
+    read_one_hot,
+    read_preferences,
+    read_winners,
+    tidy,
+)
 
 LAYOUTS = (
     ("left", "right", "winner"),
@@ -25,6 +33,18 @@ LAYOUTS = (
     ("generator_1", "generator_2", "preference"),
     ("left", "right", "score"),
 )
+_ONE_HOT = (
+    ("model_a", "model_b", "winner_model_a", "winner_model_b"),
+    ("model_a", "model_b", "winner_a", "winner_b"),
+    ("left", "right", "winner_left", "winner_right"),
+)
+_TIES = ("winner_tie", "winner_tie_bothbad", "winner_both_bad", "tie")
+_WINNER_FIRST = (
+    ("chosen_model", "rejected_model"),
+    ("winner_model", "loser_model"),
+    ("winner", "loser"),
+)
+_WEIGHTS = ("weight", "count", "votes")
 TASK_COLUMNS = (
     *("task_id", "question_id", "instance_id", "uid"),
     *("prompt", "task", "instruction", "question", "input"),
@@ -49,7 +69,15 @@ class Request:
     def expected(self) -> list[str]:
         counts = [f"{side}_{count}" for side in ("left", "right") for count in self.counts]
         chosen = [name for name in (self.task_column, self.by, *self.columns.values()) if name]
-        layouts = [n for each in (*LAYOUTS, judgments.ARENA_HARD, judgments.MT_BENCH) for n in each]
+        groups = (
+            *LAYOUTS,
+            *_ONE_HOT,
+            _TIES,
+            *_WINNER_FIRST,
+            judgments.ARENA_HARD,
+            judgments.MT_BENCH,
+        )
+        layouts = [name for group in groups for name in group]
         return [*chosen, *layouts, *TASK_COLUMNS, *OUTPUT_COLUMNS, *counts, OUTCOME_ID, STATUS]
 
 
@@ -69,8 +97,10 @@ class Comparisons:
 
 def read_comparisons(path: Path, request: Request, labels: pl.Categorical) -> Comparisons:
     """`labels` encodes the names. Sources that share one can be joined cheaply."""
-    table = read_frame(path, request.expected)
-    return _comparisons(table.frame, str(path), table.place, request, labels)
+    with collecting_notes() as notes:
+        table = read_frame(path, request.expected)
+    found = _comparisons(table.frame, str(path), table.place, request, labels)
+    return replace(found, notes=(*notes, *found.notes))
 
 
 def take_comparisons(frame: pl.DataFrame, request: Request, labels: pl.Categorical) -> Comparisons:
@@ -90,7 +120,9 @@ def _comparisons(
         notes += judgments.notes_on(table.columns, int(stale.sum()))
         frame = _sides(scored, left, right, place, labels).with_columns(scored["score"])
     else:
-        (left, right, result), kind = _layout(table, source, request.columns)
+        layouts = _layouts(table, source, request.columns)
+        (left, right, *result), kind = layouts[0]
+        notes += _layout_notes(table, [names for names, _ in layouts], request.columns)
         frame, stale = _sides(table, left, right, place, labels), None
         frame = frame.with_columns(score=_score(table, result, kind, frame, (left, right), place))
 
@@ -115,24 +147,43 @@ def _comparisons(
     return Comparisons(source, frame, task_column, int(itself.sum()), int(failed.sum()), (*notes,))
 
 
-def _layout(
+def _layouts(
     table: pl.DataFrame, source: str, mapped: Mapping[str, str]
-) -> tuple[Sequence[str], str]:
-    """The columns of the two candidates and of the result, and what kind of result it is."""
+) -> list[tuple[Sequence[str], str]]:
+    """Each way to read it: the columns of both candidates and of the result, and its kind."""
     known = "`left,right,winner` or `model_a,model_b,winner`"
     if table.is_empty():
         raise InputError(f"{source} has no comparisons.\nGive one row for each, as {known}.")
     given = {meaning: _find(table, name, source, OPTION) for meaning, name in mapped.items()}
+    layouts: list[tuple[Sequence[str], str]] = []
     for left, right, kind in LAYOUTS:
         kind = next((meaning for meaning in ("winner", "score") if meaning in given), kind)
         layout = given.get("left", left), given.get("right", right), given.get(kind, kind)
-        if set(layout) <= set(table.columns):
-            return layout, kind
+        layouts.append((layout, kind))
+    if not given:
+        ties = [name for name in _TIES if name in table.columns]
+        layouts += [((*names, *ties), "one_hot") for names in _ONE_HOT]
+        # Beside a column for ties, the first candidate need not have won.
+        layouts += [(names, "winner_first") for names in _WINNER_FIRST if not ties]
+    if fitting := [each for each in layouts if set(each[0]) <= set(table.columns)]:
+        return fitting
     raise InputError(
         f"{source} has no comparisons that pairwise can read: its columns are "
         f"{some(table.columns, 20)}.\nIt needs {known}, or the judgments of AlpacaEval, Arena-Hard "
         f"or MT-Bench. Name other columns with {OPTION} left=NAME, right=NAME and winner=NAME."
     )
+
+
+def _layout_notes(
+    table: pl.DataFrame, layouts: list[Sequence[str]], mapped: Mapping[str, str]
+) -> Iterator[str]:
+    used = layouts[0]
+    others = dict.fromkeys(name for layout in layouts for name in layout if name not in used)
+    if STATUS not in table.columns and (unread := [n for n in others if n not in mapped]):
+        yield f"Read the comparisons from {', '.join(used)}, not from {', '.join(unread)}."
+    for name in _WEIGHTS:
+        if name in table.columns and name not in used:
+            yield f"The column `{name}` is not read: each row counts once."
 
 
 def _sides(
@@ -152,13 +203,17 @@ def _sides(
 
 def _score(
     table: pl.DataFrame,
-    column: str,
+    results: Sequence[str],
     kind: str,
     sides: pl.DataFrame,
     columns: tuple[str, str],
     place: Place,
 ) -> pl.Series:
-    result = table[column]
+    if kind == "one_hot":
+        return read_one_hot(table.select(results), place)
+    if kind == "winner_first":
+        return pl.repeat(1.0, len(table), eager=True)
+    result = table[results[0]]
     if kind == "winner":
         return read_winners(texts(result), sides["left"], sides["right"], columns, place)
     if kind == "preference":
@@ -207,6 +262,6 @@ def _values(cell: str) -> list[str | None]:
 
 
 def _share(cell: str) -> float:
-    if not 0 <= (share := float(cell.replace(",", "."))) <= 1:
-        raise ValueError(cell)
+    if not (share := as_amount(cell.replace(",", "."))) <= 1:
+        raise ValueError("it is out of range")
     return share

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from pairwise.errors import InputError
-from pairwise.readers.cells import as_text, is_blank
+from pairwise.readers.cells import as_text, is_blank, normalise
 from pairwise.readers.columns import CONVERSATIONS
 from pairwise.readers.json_files import parse_json
 from pairwise.readers.tables import Row
@@ -37,7 +37,7 @@ def list_in(row: Row, column: str | None) -> list[Any]:
     if is_blank(value):
         return []
     if isinstance(value, str):
-        value = parse_json(value, f"{row.place}: `{column}`")
+        value = parse_json(value, f"{row.place}: `{column}`", row.path, row.line)
     if not isinstance(value, list):
         raise InputError(f"{row.place}: `{column}` must be a list.\nWrite it as a JSON array.")
     return value
@@ -62,8 +62,7 @@ def turns_of(items: list[Any], place: str) -> list[Turn]:
     turns = []
     for number, item in enumerate(items, start=1):
         message = item if isinstance(item, dict) else {"role": "user", "content": item}
-        role = str(message.get("role", message.get("from", "user"))).strip().lower()
-        role = _ROLES.get(role, role)
+        role = role_of(message.get("role", message.get("from", "user")))
         content = message.get("content", message.get("value"))
         if has_media([message]):
             raise InputError(
@@ -78,6 +77,11 @@ def turns_of(items: list[Any], place: str) -> list[Turn]:
             )
         turns.append(Turn.model_validate({"role": role, "content": text}))
     return turns
+
+
+def role_of(typed: Any) -> str:
+    role = normalise(str(typed))
+    return _ROLES.get(role, role)
 
 
 def readable(turns: list[Turn]) -> str:

@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -14,6 +14,26 @@ from typing import BinaryIO, TextIO, cast
 
 from pairwise.errors import InputError
 from pairwise.readers import limits
+
+JSON = (".jsonl", ".ndjson", ".json")
+CSV = (".csv", ".tsv", ".txt")
+WORKBOOK = (".xlsx", ".xlsm")
+
+
+def as_path(given: object, what: str) -> Path:
+    """An argument of a public function that names a file, which `what` describes."""
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(
+            f"Expected the path of {what}, but got a {type(given).__name__}.\n"
+            "Save the data to a file, and pass its path."
+        )
+    return Path(given)
+
+
+def as_paths(given: object, what: str) -> list[Path]:
+    """As `as_path`, for one or several."""
+    several = isinstance(given, Sequence | Set | Iterator) and not isinstance(given, str | bytes)
+    return [as_path(each, what) for each in (cast(Iterable[object], given) if several else [given])]
 
 
 @lru_cache(maxsize=64)  # Asked again for the place of every row.
@@ -25,6 +45,13 @@ def suffix(path: Path) -> str:
 def relative(path: Path, base: Path) -> str:
     """A path as results and reports show it: they travel, and say nothing of this machine."""
     return Path(os.path.relpath(path, base)).as_posix()
+
+
+def place_in(path: Path, line: int) -> str:
+    """Such as "line 12", in the unit that the file's format has."""
+    if line < 0:  # Records inside one JSON object are counted, for lack of lines.
+        return f"record {-line}"
+    return f"{'row' if suffix(path) in (*WORKBOOK, '.parquet') else 'line'} {line}"
 
 
 @contextmanager
@@ -98,9 +125,10 @@ def too_deep(place: str) -> InputError:
 
 
 def not_utf8(path: Path) -> InputError:
+    excel = ' (in Excel, "CSV UTF-8" or .xlsx)' * (suffix(path) in CSV)
     return InputError(
-        f"{path} is not UTF-8 text: it has another encoding, or is a binary file.\n"
-        'Save it as UTF-8 (in Excel, "CSV UTF-8" or .xlsx).'
+        f"{path} is not UTF-8 text: it has another encoding, or is a binary file under the wrong "
+        f"name.\nSave it as UTF-8{excel}, or correct the name's ending."
     )
 
 

@@ -48,7 +48,7 @@ def from_plain_csv(path: Path, expected: Collection[str]) -> Numbered | None:
     if frame.select(pl.any_horizontal(pl.all().str.contains('"', literal=True)).any()).item():
         return None
     top = [pl.nth(index).eq_missing(cell) for index, cell in enumerate(frame.row(0))]
-    if frame.select(pl.all_horizontal(top).sum()).item() > 1:
+    if frame.select(pl.all_horizontal(top[1:] or top).sum()).item() > 1:  # A repeated header
         return None
     frame.columns = header.names
     return frame[1:], _count_from(header.line + 1, frame.height - 1)

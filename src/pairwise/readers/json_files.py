@@ -11,9 +11,12 @@ import pydantic_core
 from pairwise.errors import InputError
 from pairwise.readers import limits
 from pairwise.readers.files import not_utf8, open_text, too_deep, too_long
+from pairwise.readers.notes import note
 
-_NOT_SPACE = re.compile(r"\S")
+_NOT_SPACE = re.compile(r"[^\s\ufeff]")  # Files that were joined keep their byte-order marks.
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_ESCAPE = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f][\da-f]{2})", re.IGNORECASE)
+"""Its group is a surrogate without a partner. Tools that cut by UTF-16 units write these."""
 
 
 def json_values(path: Path) -> Iterator[tuple[int, Any]]:
@@ -49,10 +52,15 @@ def json_members(path: Path, into: Collection[str]) -> Iterator[tuple[str, int, 
             yield from members("")
 
 
-def parse_json(text: str, place: str) -> Any:
+def load_json(text: str, path: Path | None = None, line: int | None = None) -> Any:
+    """One JSON value, or ValueError. `path` and `line` are for a note."""
+    return pydantic_core.from_json(_whole_characters(text, path, line).encode())
+
+
+def parse_json(text: str, place: str, path: Path | None = None, line: int | None = None) -> Any:
     """JSON that a table holds in one cell."""
     try:
-        value = pydantic_core.from_json(text)
+        value = load_json(text, path, line)
     except ValueError as error:
         raise InputError(f"{place} is not valid JSON ({error}).\nCorrect or clear it.") from None
     _check_nesting(value, place)
@@ -100,7 +108,8 @@ class _Cursor:
         if self._buffer.count("[", *span) + self._buffer.count("{", *span) > limits.NESTING:
             _check_nesting(value, place)
         if _SURROGATE.search(self._buffer, *span):
-            _check_characters(value, place)
+            whole = _whole_characters(self._buffer[self._at : end], self._path, self.line)
+            value = self._decoder.decode(whole)
         self._move(end)
         return value
 
@@ -168,11 +177,10 @@ def _check_nesting(value: Any, place: str) -> None:
     raise too_deep(place)
 
 
-def _check_characters(value: Any, place: str) -> None:
-    try:
-        json.dumps(value, ensure_ascii=False).encode()
-    except UnicodeEncodeError as error:
-        raise InputError(
-            f"{place}: \\u{ord(error.object[error.start]):x} is half of a character, "
-            "as when a text is cut inside an emoji.\nRemove it."
-        ) from None
+def _whole_characters(text: str, path: Path | None, line: int | None) -> str:
+    if not _SURROGATE.search(text):
+        return text
+    whole = _ESCAPE.sub(lambda found: r"\ufffd" if found[1] else found[0], text)
+    if path and whole != text:
+        note(path, "half of a character, as of an emoji that was cut, is read as U+FFFD", line)
+    return whole

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,8 @@ from pairwise.readers.columns import (
 )
 from pairwise.readers.conversations import prompt_of
 from pairwise.readers.files import suffix
-from pairwise.readers.problems import Problems, short
+from pairwise.readers.notes import note
+from pairwise.readers.problems import Problems, short, some
 from pairwise.readers.tables import Row
 from pairwise.records.agreement import PASS_FAIL, GoldenOutput, GoldenPair, Label, Labelled
 from pairwise.records.pairs import Pair, Side
@@ -40,8 +42,10 @@ _ONE_RATER = {"label": ("label", "expected_winner", "winner", "expected")}
 
 _RATER = re.compile(r"(human|rater|annotator)(_.+|\d+)|humans?")
 _NOT_A_LABEL = re.compile(
-    r"_(id|name|date|time|confidence|score|(reason|note|comment)s?|rationale|explanation)$"
+    r"_(id|name|date|time|confiden(ce|t)|score|(reason|note|comment)s?|rationale|explanation)$"
 )
+_NUMBERED = re.compile(r"[a-z]+_?\d+")
+_SPELLINGS = ("pass fail passed failed", "yes no y n", "true false t f", "1 0")
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}
 _SIDE = re.compile(r"(?:candidate|output|response|model)?([ab12])")
 _TIES = {"tie", "draw", "equal"}
@@ -54,7 +58,8 @@ def read_labels(path: Path, mapped: Mapped | None = None) -> list[Labelled]:
     with Problems() as problems:
         for row, found, rated in _rated_rows(columns, problems, pairs=False):
             with problems.noting():
-                name = column(found, "judge")
+                if name := column(found, "judge"):
+                    note(path, f"the judge's labels are read from `{name}`")
                 reasons = row.values.get(column(found, "reasons") or "")
                 listed = reasons if isinstance(reasons, list) else [reasons]
                 judge = _label(row.values.get(name or ""), row, "judge", pairs=False)
@@ -64,6 +69,8 @@ def read_labels(path: Path, mapped: Mapped | None = None) -> list[Labelled]:
                     )
                 )
                 places.append(row.place)
+                if not (rated["human"] or judge):
+                    note(path, "a row without any label is left out", row.line)
     if not any(row.judge for row in rows):
         raise InputError(
             f"{path} has no labels in a column `judge`.\n"
@@ -123,7 +130,9 @@ def _golden_rows(
                     f'{row.place}: the label "{wrong[0]}" does not fit this golden set.\n'
                     f"Use {'A, B or tie for pairs' if pairs else 'pass or fail for outputs'}."
                 )
-            elif labels:
+            elif not labels:
+                note(path, "a row without a human label is left out", row.line)
+            else:
                 rows.append(
                     (rated, texts | {"reference": row.text(column(found, "reference")) or None})
                 )
@@ -135,7 +144,9 @@ def _rated_rows(
 ) -> Iterator[tuple[Row, Found, dict[str, Any]]]:
     """Each sound row, with the fields of `Rated`."""
     places: dict[str, str] = {}
-    first, labelled, has_raters = None, False, False
+    first, labelled = None, False
+    raters: dict[str, set[str]] = {}
+    together: dict[tuple[str, ...], str] = {}
     for row, found in columns.rows():
         first = first or row
         name = row.label(column(found, "id")) or row.place.rpartition(", ")[2]
@@ -145,8 +156,12 @@ def _rated_rows(
                 "Remove the repeat. Several raters go in columns `human_1`, `human_2` and so on."
             )
         places.setdefault(name, row.place)
-        cells = _rater_cells(row, found)
-        has_raters |= bool(cells)
+        names = _rater_columns(row, found, columns)
+        for rater in names:
+            raters.setdefault(rater, set()).add(_word(row.values[rater]))
+        filled = (rater for rater in names if _word(row.values[rater]) not in _MISSING)
+        together.setdefault(tuple(filled), row.place)
+        cells = _rater_cells(row, names)
         labelled |= any(_word(cell) not in _MISSING for cell in cells.values())
         try:
             labels = {rater: _label(cell, row, rater, pairs=pairs) for rater, cell in cells.items()}
@@ -156,24 +171,52 @@ def _rated_rows(
             continue
         human = {rater: label for rater, label in labels.items() if label}
         yield row, found, {"id": name, "human": human, "critical": critical}
-    if first and not has_raters:
+    if first and not raters:
         raise columns.lacking(first, "human")
     if not labelled:
         raise InputError(f"{columns.path} has no human labels.\nPut them in a column `human`.")
+    if not columns.is_named("human"):
+        for filled_in, place in together.items():
+            _refuse_unlike_raters({rater: raters[rater] for rater in filled_in}, place)
+    read = some([f"`{rater}`" for rater in raters], 20)
+    note(columns.path, f"the human labels are read from {read}")
     # A column that is not read could be `critical` mistyped, which would let a judge ship.
-    for note in columns.notes:
-        if "`critical`?" in note:
-            raise InputError(f"{note}\nRename or remove the column.")
+    for text in columns.notes:
+        if "`critical`?" in text:
+            raise InputError(f"{text}\nRename or remove the column.")
 
 
-def _rater_cells(row: Row, found: Found) -> dict[str, Any]:
-    names = [
-        name for name in row.values if _RATER.fullmatch(name) and not _NOT_A_LABEL.search(name)
-    ]
-    if found.get("human", ("human",)) != ("human",):  # The user named them.
-        names = list(found["human"])
+def _rater_columns(row: Row, found: Found, columns: Columns) -> list[str]:
+    if columns.is_named("human"):
+        return list(found.get("human", ()))
+    alike = [name for name in row.values if _RATER.fullmatch(name)]
+    names = [name for name in alike if not _NOT_A_LABEL.search(name)] or [*found.get("label", ())]
+    for name in *alike, *found.get("label", ()):
+        if name not in names:
+            note(columns.path, f"`{short(name)}` is not read as a rater's labels")
+    return names
+
+
+def _refuse_unlike_raters(words: Mapping[str, set[str]], place: str) -> None:
+    """`human_kim` is a rater and `human_sure` is none, and their names do not tell them apart."""
+    spelled = {
+        name: {kind for kind in _SPELLINGS if not used.isdisjoint(kind.split())}
+        for name, used in words.items()
+    }
+    for name, other in permutations(list(words)[:50], 2):
+        describes = name.startswith(f"{other}_") or other in ("human_label", "human_verdict")
+        differs = spelled[name] and spelled[other] and spelled[name].isdisjoint(spelled[other])
+        if "_" in name and not _NUMBERED.fullmatch(name) and (describes or differs):
+            raise InputError(
+                f"{place}: `{short(name)}` could be a rater beside `{short(other)}`, or hold "
+                f"something other than labels.\nName each rater's column, as in {OPTION} "
+                f"human={other}, or call them `human_1`, `human_2` and so on."
+            )
+
+
+def _rater_cells(row: Row, names: list[str]) -> dict[str, Any]:
     cells: dict[str, Any] = {}
-    for name in names or found.get("label", ()):
+    for name in names:
         value = row.values[name]
         if isinstance(value, dict | list):
             each = value.items() if isinstance(value, dict) else enumerate(value, start=1)
@@ -184,7 +227,7 @@ def _rater_cells(row: Row, found: Found) -> dict[str, Any]:
 
 
 def _word(cell: Any) -> str:
-    return squash(as_label(cell) or "").removesuffix(".0")
+    return squash(as_label(cell) or "").removesuffix(".0").removesuffix(".")
 
 
 def _label(cell: Any, row: Row, name: str, *, pairs: bool) -> Label | None:
@@ -196,7 +239,7 @@ def _label(cell: Any, row: Row, name: str, *, pairs: bool) -> Label | None:
         return "tie"
     if (side := _SIDE.fullmatch(word)) and (pairs or not word.isdigit()):
         return "A" if side[1] in "a1" else "B"
-    if (flag := as_flag(cell)) is not None and not pairs:
+    if (flag := as_flag(word)) is not None and not pairs and not str(cell).startswith("-"):
         return "pass" if flag else "fail"
     allowed = "A, B or tie" if pairs else "pass or fail; or A, B or tie for pairs"
     raise InputError(

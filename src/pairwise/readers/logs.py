@@ -16,13 +16,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import pydantic_core
-
 from pairwise.errors import InputError
 from pairwise.readers import limits
 from pairwise.readers.cells import column_names, is_blank
+from pairwise.readers.files import CSV
 from pairwise.readers.grids import csv_layout
-from pairwise.readers.tables import CSV, Row, read_rows
+from pairwise.readers.json_files import load_json
+from pairwise.readers.tables import Row, read_rows
 
 _FORMAT = re.compile(r"(\.[a-z]+)(?:[._-][\d._t:-]*)?(?:\.gz)?\Z")
 """Sees through rotation: `chat.jsonl.2.gz`, `chat.log-20261225`."""
@@ -73,9 +73,11 @@ def _lines(path: Path, newline: str) -> Iterator[str | Unusable]:
         ) from None
 
 
-def _object(line: str | Unusable) -> dict[str, Any] | None:
+def _object(
+    line: str | Unusable, path: Path | None = None, number: int = 0
+) -> dict[str, Any] | None:
     try:
-        value = pydantic_core.from_json(line.encode()) if isinstance(line, str) else None
+        value = load_json(line, path, number) if isinstance(line, str) else None
     except ValueError:
         return None
     return value if isinstance(value, dict) else None
@@ -95,7 +97,7 @@ def _json_rows(path: Path, expected: Collection[str]) -> Iterator[Row | Unusable
     for number, line in enumerate(_lines(path, "\n"), start=1):
         if isinstance(line, Unusable):
             yield line
-        elif record := _object(line):
+        elif record := _object(line, path, number):
             try:
                 values = dict(zip(names(tuple(record)), record.values(), strict=True))
             except InputError:

@@ -1,13 +1,14 @@
 """One row of an outputs file."""
 
+import re
 from typing import Any
 
 from pydantic import ValidationError
 
 from pairwise.errors import InputError
-from pairwise.readers.cells import as_amount, as_flag, as_text, is_blank
+from pairwise.readers.cells import NO_NUMBER, as_amount, as_flag, as_text, is_blank
 from pairwise.readers.columns import OUTPUT, PROMPT, TASK_ID, Found, column
-from pairwise.readers.conversations import final_answer, list_in
+from pairwise.readers.conversations import final_answer, list_in, role_of
 from pairwise.readers.json_files import parse_json
 from pairwise.readers.problems import short
 from pairwise.readers.tables import Row
@@ -40,6 +41,7 @@ def output_of(row: Row, found: Found, task_id: str) -> Output | None:
     messages = list_in(row, column(found, "messages"))
     if not all(isinstance(message, dict) for message in messages):
         raise _bad_messages(row)
+    messages = [_with_plain_role(message) for message in messages]
     checks = _checks(row, found)
     if text is None and diff is None and not messages and not _is_tau_bench(row):
         return None
@@ -61,6 +63,12 @@ def output_of(row: Row, found: Found, task_id: str) -> Output | None:
         raise _bad_messages(row) from None
 
 
+def _with_plain_role(message: dict[str, Any]) -> dict[str, Any]:
+    """`Assistant` and `gpt` are the assistant, whose last message may be the answer."""
+    is_assistant = role_of(message.get("role")) == "assistant"
+    return message | {"role": "assistant"} if is_assistant else message
+
+
 def _trial(row: Row, found: Found) -> int:
     text = (row.label(column(found, "trial")) or "0").removesuffix(".0")
     if not (text.isdecimal() and len(text) < 19):
@@ -78,11 +86,11 @@ def _checks(row: Row, found: Found) -> dict[str, bool]:
     }
     if _is_tau_bench(row):
         reward = _amount(row, {"reward": ("reward",)}, "reward")
-        results["reward"] = reward is not None and abs(reward - 1) <= 1e-6
+        results["reward"] = None if reward is None else abs(reward - 1) <= 1e-6
     for name in found.get("checks", ()):
         value = row.values[name]
         if isinstance(value, str) and value.lstrip().startswith("{"):
-            value = parse_json(value, f"{row.place}: `{name}`")
+            value = parse_json(value, f"{row.place}: `{name}`", row.path, row.line)
         results |= value if isinstance(value, dict) else {name: value}
     checks = {}
     for name, value in results.items():
@@ -103,9 +111,12 @@ def _is_tau_bench(row: Row) -> bool:
 def _amount(row: Row, found: Found, meaning: str) -> float | None:
     name = column(found, meaning)
     text = row.label(name)
-    if text is None or text.casefold() in ("nan", "na", "n/a", "#n/a", "null", "none", "-"):
+    if text is None or text.casefold() in NO_NUMBER:
         return None
     try:
+        typed = isinstance(row.values[name or ""], str)
+        if meaning == "milliseconds" and typed and re.fullmatch(r"[1-9]\.\d{3}", text):
+            raise ValueError("its point could mark thousands or decimals")
         return as_amount(text)
     except ValueError as reason:
         raise InputError(

@@ -1,5 +1,6 @@
 """A recorded candidate's outputs, matched to the tasks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -7,17 +8,19 @@ from pairwise.errors import InputError
 from pairwise.readers import limits
 from pairwise.readers.columns import Columns, Found, column
 from pairwise.readers.conversations import prompt_of
-from pairwise.readers.files import relative, suffix
+from pairwise.readers.files import WORKBOOK, relative, suffix
 from pairwise.readers.output_rows import CONTENT, FALLBACK, USUAL, output_of
 from pairwise.readers.problems import Problems, count, short, some
+from pairwise.readers.reasoning import without_reasoning
 from pairwise.readers.swe_bench import with_results
-from pairwise.readers.tables import WORKBOOK, Row
+from pairwise.readers.tables import Row
 from pairwise.readers.tasks import TaskSet, prompt_key
 from pairwise.records.candidates import RecordedCandidate
 from pairwise.records.tasks import Output
 
 _FULL_CELL = 32_767
 """The most characters that Excel holds in a cell."""
+_CELL_ERRORS = {"#NAME?", "#VALUE!", "#REF!", "#N/A", "#DIV/0!", "#NUM!", "#ERROR!", "#SPILL!"}
 
 Slot = tuple[str, int]
 """A task's id and a trial."""
@@ -206,17 +209,32 @@ def _number_trials(reading: _Reading) -> list[int]:
 
 
 def _note_defects(reading: _Reading) -> None:
-    blank = [
-        output.task_id
-        for output in reading.outputs.values()
-        if not (output.diff or output.messages or output.text.strip())
-    ]
-    if blank:
-        reading.note(f"{count(len(blank), 'empty output')}, compared as such ({some(blank)})")
-    if suffix(reading.path) in WORKBOOK and (
-        full := [o.task_id for o in reading.outputs.values() if len(o.text) == _FULL_CELL]
-    ):
-        reading.note(f"{count(len(full), 'output')} probably cut at a cell's limit ({some(full)})")
+    in_workbook = suffix(reading.path) in WORKBOOK
+    defects: dict[tuple[str, str], Callable[[Output], object]] = {
+        ("empty output", ", compared as such"): lambda o: (
+            not (o.diff or o.messages or o.text.strip())
+        ),
+        ("output", " probably cut at a cell's limit"): lambda o: (
+            in_workbook and len(o.text) == _FULL_CELL
+        ),
+        ("output", " with a spreadsheet's error for text"): lambda o: (
+            len(o.text) < 9 and o.text in _CELL_ERRORS
+        ),
+        ("output", " with reasoning before the answer, which the judge will read"): lambda o: (
+            len(without_reasoning(o.text)) < len(o.text)
+        ),
+        ("output", " with no text, and no message whose `role` is `assistant`"): lambda o: (
+            o.messages
+            and not (
+                o.text
+                or o.diff
+                or any(m.get("role") == "assistant" or "type" in m for m in o.messages)
+            )
+        ),
+    }
+    for (noun, defect), has_it in defects.items():
+        if ids := [output.task_id for output in reading.outputs.values() if has_it(output)]:
+            reading.note(f"{count(len(ids), noun)}{defect} ({some(ids)})")
 
 
 def _settle_missing(reading: _Reading, tasks: TaskSet, trials: list[int]) -> None:

@@ -13,17 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 from pairwise.errors import InputError
 from pairwise.readers.cells import as_label, as_text, column_names, is_blank
-from pairwise.readers.files import suffix
+from pairwise.readers.files import CSV, JSON, WORKBOOK, place_in, suffix
 from pairwise.readers.formulas import from_cell
 from pairwise.readers.grids import csv_records
 from pairwise.readers.json_tables import json_records
 
 if TYPE_CHECKING:
     import polars as pl
-
-JSON = (".jsonl", ".ndjson", ".json")
-CSV = (".csv", ".tsv", ".txt")
-WORKBOOK = (".xlsx", ".xlsm")
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,6 +119,4 @@ def _with_column_names(
 
 
 def _place(path: Path, line: int) -> str:
-    if line < 0:  # Records inside one JSON object are counted, for lack of lines.
-        return f"{path}, record {-line}"
-    return f"{path}, {'row' if suffix(path) in (*WORKBOOK, '.parquet') else 'line'} {line}"
+    return f"{path}, {place_in(path, line)}"

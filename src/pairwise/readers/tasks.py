@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pairwise.errors import InputError
-from pairwise.readers.cells import as_label, as_text, is_blank
+from pairwise.readers.cells import as_label, as_text, is_blank, near_duplicates
 from pairwise.readers.columns import CONVERSATIONS, PROMPT, TASK_ID, Columns, Found, column
 from pairwise.readers.conversations import by_turn, list_in, listed, prompt_of
 from pairwise.readers.files import relative
@@ -79,6 +79,8 @@ def read_tasks(spec: str | TaskFile, base: Path) -> TaskSet:
     by_prompt: dict[str, list[str]] = {}
     for task in tasks.values():
         by_prompt.setdefault(prompt_key(task.prompt), []).append(task.id)
+    for alike in near_duplicates(tag for task in tasks.values() for tag in task.tags):
+        columns.note(f"the tags {alike} are spelled almost alike, but are counted apart")
     notes = list(columns.notes)
     if file.sample is not None and file.sample < len(tasks):
         notes.append(f"{columns.shown}: a sample of {file.sample:,} of {len(tasks):,} tasks.")

@@ -9,6 +9,7 @@ from typing import Any
 from pairwise.errors import InputError
 from pairwise.readers.anchors import BUNDLED, read_anchors
 from pairwise.readers.folders import Freezer
+from pairwise.readers.notes import collecting_notes
 from pairwise.readers.outputs import read_outputs
 from pairwise.readers.problems import Problems, closest, count, short
 from pairwise.readers.tasks import TaskSet, read_tasks
@@ -80,7 +81,7 @@ def _last_repeat(data: dict[str, Any], key: str) -> Keys:
 def _load(tournament: Tournament, base: Path, place: Place) -> Inputs:
     _check_settings(tournament, base, place)
     outputs: dict[str, tuple[Output, ...]] = {}
-    with Problems() as problems:
+    with Problems() as problems, collecting_notes(base) as on_files:
         with problems.noting():
             anchors = read_anchors(tournament.anchors, base)
         tasks = read_tasks(tournament.tasks, base)
@@ -98,7 +99,9 @@ def _load(tournament: Tournament, base: Path, place: Place) -> Inputs:
         outputs=outputs,
         anchors=anchors,
         folders=folders,
-        notes=tuple(dict.fromkeys([*notes, *freezer.notes, *imbalances(tournament, outputs)])),
+        notes=tuple(
+            dict.fromkeys([*on_files, *notes, *freezer.notes, *imbalances(tournament, outputs)])
+        ),
     )
 
 

@@ -10,6 +10,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from pairwise.errors import InputError
 from pairwise.readers.cells import as_date, as_flag, squash
 from pairwise.readers.problems import Problems, closest
 from pairwise.readers.yaml_files import Keys, shown_key
@@ -33,9 +34,12 @@ def validate(model: type[M], data: Any, place: Callable[[Keys], str]) -> M:
     """Build the record. `data` is changed where a value has another spelling of a valid one."""
     while True:
         try:
-            return model.model_validate(data)
+            record = model.model_validate(data)
         except ValidationError as failure:
             errors = _relevant(failure.errors(include_url=False), data)
+        else:
+            _refuse_thousands(record, data, (), place)
+            return record
         if not [error for keys, error in errors if _respell(data, keys, error)]:
             break
     meant = {
@@ -48,6 +52,21 @@ def validate(model: type[M], data: Any, place: Callable[[Keys], str]) -> M:
             if error["type"] != "missing" or keys not in meant:
                 problems.add(f"{place(keys)}: {_explain(model, keys, error)}")
     raise AssertionError("pydantic refused the data without naming an error")
+
+
+def _refuse_thousands(value: Any, typed: Any, keys: Keys, place: Callable[[Keys], str]) -> None:
+    """pydantic takes `1.000` for the whole number 1."""
+    if type(value) is int and isinstance(typed, str) and re.fullmatch(r"[1-9]\d{0,2}\.000", typed):
+        raise InputError(
+            f"{place(keys)}: the point in `{keys[-1]}` could mark thousands or decimals.\n"
+            + _SHAPES["int"][1]
+        )
+    if isinstance(value, BaseModel) and isinstance(typed, dict):
+        for key, item in typed.items():
+            _refuse_thousands(vars(value).get(key), item, (*keys, key), place)
+    elif isinstance(value, tuple) and isinstance(typed, list):
+        for index, (each, item) in enumerate(zip(value, typed, strict=False)):
+            _refuse_thousands(each, item, (*keys, index), place)
 
 
 def _relevant(errors: list[ErrorDetails], data: Any) -> list[tuple[Keys, ErrorDetails]]:

@@ -7,6 +7,7 @@ import polars as pl
 
 from pairwise.errors import InputError
 from pairwise.ranking.labels import factorise
+from pairwise.readers.cells import as_amount, as_flag
 
 Place = Callable[[int], str]
 """From a row's index to words such as "votes.csv, line 12"."""
@@ -55,33 +56,55 @@ def read_winners(
     return by_name.fill_null(by_side) if uses_names else by_side.fill_null(by_name)
 
 
+def read_one_hot(marks: pl.DataFrame, place: Place) -> pl.Series:
+    """A column for each way to end: left won, right won, and then any for a tie."""
+
+    def mark(cell: str) -> float:
+        if (flag := as_flag(cell)) is None:
+            raise ValueError("it is neither true nor false")
+        return float(flag)
+
+    flags = pl.DataFrame([read_numbers(each, place, "1 or 0", mark).fill_null(0) for each in marks])
+    if (unclear := flags.sum_horizontal() != 1).any():
+        raise InputError(
+            f"{place(unclear.arg_true()[0])}: not exactly one of {', '.join(marks.columns)} is 1"
+            f"{_also(unclear)}.\nMark one, or remove the row."
+        )
+    return (1 + flags[:, 0] - flags[:, 1]) / 2
+
+
 def read_preferences(preference: pl.Series, place: Place) -> pl.Series:
     """AlpacaEval's 1 to 2, where 2 means that the second output won. Null for a failure."""
 
     def score(cell: str) -> float:
-        value = float(cell.replace(",", "."))
+        value = as_amount(cell.replace(",", "."))
         if value != 0 and not 1 <= value <= 2:
-            raise ValueError(cell)
+            raise ValueError("it is out of range")
         return 2 - value if value else 0.5  # Early versions wrote 0 for a tie.
 
     return read_numbers(preference, place, "a number from 1 to 2, or 0 for a tie", score)
 
 
 def read_numbers(
-    column: pl.Series, place: Place, wanted: str, read: Callable[[str], float], blank: bool = True
+    column: pl.Series,
+    place: Place,
+    wanted: str,
+    read: Callable[[str], float | None],
+    blank: bool = True,
 ) -> pl.Series:
-    """Each cell through `read`, which raises ValueError for any that is not `wanted`."""
+    """Each cell through `read`, whose ValueError says why one is not `wanted`."""
     text = (column.fill_nan(None) if column.dtype.is_float() else column).cast(pl.String)
     cells, positions = factorise(text)
-    numbers, faults = [], []
+    numbers, faults = [], {}
     for cell in cells:
         try:
             numbers.append(None if cell is None and blank else read(cell or ""))
-        except ValueError:
-            faults.append(cell)
+        except ValueError as reason:
+            faults[cell] = reason
     if faults:
-        row = text.is_in(faults, nulls_equal=True).arg_true()[0]
-        found = "is blank" if text[row] is None else f'is "{text[row][:60]}"'
+        row = text.is_in(list(faults), nulls_equal=True).arg_true()[0]
+        cell = text[row]
+        found = "is blank" if cell is None else f'is "{cell[:60]}", but {faults[cell]}'
         raise InputError(f"{place(row)}: `{column.name}` {found}.\nWrite {wanted}.")
     return pl.Series(column.name, numbers, dtype=pl.Float64).gather(positions)
 

@@ -25,6 +25,8 @@ from pairwise.readers.grids import (
     header_score,
     records_under,
 )
+from pairwise.readers.notes import note
+from pairwise.readers.problems import short, some
 
 
 def sheet_records(path: Path, expected: Collection[str]) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -34,10 +36,10 @@ def sheet_records(path: Path, expected: Collection[str]) -> Iterator[tuple[int, 
             check_expansion(path, path.stat().st_size, unpacked, limits.WORKBOOK_BYTES)
             sheet, top = _choose_sheet(path, _book(stream, values=True).worksheets, expected)
             if top is not None:
-                header = header_of(f"{path}, row", top, expected)
+                header = header_of(path, top, islice(_lines(path, sheet), HEADER_WITHIN), expected)
                 formulas = cache(partial(_formulas, stream, sheet.title))
                 below = (row for row in _lines(path, sheet, formulas) if row[0] > header.line)
-                yield from records_under(f"{path}, row", header, below)
+                yield from records_under(path, header, below)
         except InputError:
             raise
         except Exception:  # A damaged workbook raises anything that zipfile or an XML parser can.
@@ -71,6 +73,8 @@ def _choose_sheet(path: Path, sheets: Any, expected: Collection[str]) -> tuple[A
             f"({', '.join(sheet.title for sheet in best)}).\n"
             "Hide the others, or save the one you mean as its own file."
         )
+    if others := [sheet.title for sheet in tops if sheet is not best[0]]:
+        note(path, f'only the sheet "{short(best[0].title)}" is read, not {some(others)}')
     return best[0], tops[best[0]]
 
 

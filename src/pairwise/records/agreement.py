@@ -84,3 +84,5 @@ class Agreement(Record):
     warnings: tuple[str, ...]
     min_kappa: float
     max_lenient: int
+    notes: tuple[str, ...] = ()
+    """Which columns of the file were read, and what was left out."""

@@ -56,3 +56,5 @@ class CalibrationReport(Record):
     baseline_file: str | None
     """The file to which the verdicts were added."""
     warnings: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    """Which columns of the golden sets were read, and what was left out."""

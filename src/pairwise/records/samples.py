@@ -31,3 +31,5 @@ class SampleResult(Record):
     """None where the logs have no responses."""
     queued: int | None = None
     """Outputs that are new to the review queue, if that was asked for."""
+    notes: tuple[str, ...] = ()
+    """What reading the logs replaced or chose."""

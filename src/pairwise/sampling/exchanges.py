@@ -9,12 +9,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import pydantic_core
-
 from pairwise.errors import InputError
 from pairwise.readers.cells import as_label, as_text, is_blank, normalise
 from pairwise.readers.columns import PROMPT
+from pairwise.readers.json_files import load_json
 from pairwise.readers.logs import Unusable, read_log
+from pairwise.readers.notes import note
 from pairwise.readers.tables import Row
 
 _REQUESTS = ("messages", "request", "request_body", "body", "contents", "conversation")
@@ -112,6 +112,8 @@ def _cell(row: Row, meaning: str, path: str | None) -> Any:
             f"both `{names[0]}` and `{names[1]}` could be the {meaning} "
             f"(choose with --column {meaning}={names[0]})"
         )
+    if len(names) > 1:
+        note(row.path, f"the {meaning} is read from `{names[0]}`, not `{names[1]}`")
     return row.values[names[0]] if names else None
 
 
@@ -125,7 +127,7 @@ def _step(value: Any, step: str) -> Any:
 def _parsed(value: Any) -> Any:
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         with suppress(ValueError):
-            return pydantic_core.from_json(value)
+            return load_json(value)
     return value
 
 

@@ -1,5 +1,6 @@
 """From each file's runs to a tournament's candidates."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,6 +8,7 @@ from dataclasses import replace
 from pairwise.errors import InputError
 from pairwise.readers.imports.gathered import Gathered, Run
 from pairwise.readers.problems import count, short, some
+from pairwise.readers.reasoning import without_reasoning
 
 
 def candidates_of(gathered: Gathered, others: int) -> list[Run]:
@@ -14,6 +16,7 @@ def candidates_of(gathered: Gathered, others: int) -> list[Run]:
     by_name = defaultdict(list)
     for run in gathered.runs.values():
         _drop_strangers(run, gathered)
+        _drop_reasoning(run, gathered)
         by_name[run.name].append(run)
     runs = [run for same in by_name.values() for run in _joined(same, gathered)]
     for run in runs:
@@ -51,6 +54,17 @@ def _drop_strangers(run: Run, gathered: Gathered) -> None:
         f"{shown}: left out {{}} for unknown tasks", "output", *(s[0] for s in strangers)
     )
     gathered.tally(f"{shown}: left out {{}} that a later one repeats", "row", *run.replaced)
+
+
+def _drop_reasoning(run: Run, gathered: Gathered) -> None:
+    """Unless the prompt names the tag, and so asks for it as part of the answer."""
+    for slot, output in run.outputs.items():
+        if (answer := without_reasoning(output.text)) != output.text:
+            tag = re.match(r"\s*(<[\w:]+>)", output.text)
+            if not (tag and tag[1] in gathered.tasks[output.task_id].prompt):
+                run.outputs[slot] = output.model_copy(update={"text": answer})
+                run.reasoned.append(output.task_id)
+    gathered.tally(f"{run.name}: left out the reasoning before {{}}", "answer", *run.reasoned)
 
 
 def _joined(runs: list[Run], gathered: Gathered) -> Iterator[Run]:

@@ -27,6 +27,8 @@ class Run:
     errors: dict[Slot, str] = field(default_factory=dict)
     """Why there is no output, where the provider or the harness was at fault."""
     replaced: list[str] = field(default_factory=list)
+    reasoned: list[str] = field(default_factory=list)
+    """The tasks of outputs that had the model's reasoning before the answer."""
     missing: Literal["skip", "lose"] = "skip"
 
     def add(self, place: str, **fields: Any) -> None:

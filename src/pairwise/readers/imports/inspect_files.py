@@ -62,7 +62,7 @@ def _check(path: Path, members: list[zipfile.ZipInfo]) -> None:
 
 def _read(path: Path, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:
     unpack = _unpack_zstandard if member.compress_type == _ZSTANDARD else _unpack
-    return parse_json(unpack(archive, member).decode(), f"{path}, {member.filename}")
+    return parse_json(unpack(archive, member).decode(), f"{path}, {member.filename}", path)
 
 
 def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from pairwise.readers.cells import as_text
+from pairwise.readers.cells import as_flag, as_label
 from pairwise.readers.conversations import has_media
 from pairwise.readers.imports.gathered import Gathered
 from pairwise.readers.imports.inspect_files import archive_parts, json_parts
@@ -13,7 +13,9 @@ from pairwise.readers.imports.shapes import Shape, shaped
 from pairwise.readers.imports.sources import Source
 from pairwise.records.base import digest
 
-_PASSED = {"C": True, "1": True, "true": True} | dict.fromkeys(("I", "P", "N", "0", "false"), False)
+_GRADES = {"c": True, "correct": True, "i": False, "incorrect": False}
+_PARTIAL = ("p", "partial", "0.5")
+"""Inspect counts these as half a point."""
 
 
 class _Eval(Shape):
@@ -39,8 +41,9 @@ class _Log:
 def gather(gathered: Gathered) -> None:
     logs = _newest([_read(source) for source in gathered.files("log", "archive")], gathered)
     scores = [item for log in logs for _, s in log.samples for item in (s.scores or {}).items()]
+    words = ((name, _word(score.value)) for name, score in scores)
     graded = sorted(
-        {name for name, score in scores if as_text(score.value) not in (*_PASSED, None)}
+        {name for name, word in words if word not in ("", *_PARTIAL) and _passed(word) is None}
     )
     gathered.tally("Left out {} whose scores are not pass or fail", "scorer", *graded)
     tasks: dict[str, str] = {}
@@ -51,6 +54,14 @@ def gather(gathered: Gathered) -> None:
                 f"Took the finished samples of {{}} with {status}", "log", log.source.shown
             )
         _gather_log(log, gathered, tasks, graded)
+
+
+def _word(value: Any) -> str:
+    return (as_label(value) or "").casefold()
+
+
+def _passed(word: str) -> bool | None:
+    return _GRADES.get(word, as_flag(word))
 
 
 def _read(source: Source) -> _Log:
@@ -96,13 +107,25 @@ def _gather_log(log: _Log, gathered: Gathered, tasks: dict[str, str], graded: li
         if sample.fault:
             run.errors[tasks[key], trial] = sample.fault
             continue
-        values = {scorer: as_text(score.value) for scorer, score in (sample.scores or {}).items()}
+        if sample.stop_reason == "max_tokens":
+            gathered.tally(f"{run.name}: kept {{}} that the token cap cut", "output", id)
+        checks = {}
+        for scorer, score in (sample.scores or {}).items():
+            if scorer in graded:
+                continue
+            if (passed := _passed(_word(score.value))) is None:
+                why = "partial credit" if _word(score.value) else "no score"
+                gathered.tally(
+                    f"{run.name}: `{scorer}` is no check for {{}} with {why}", "output", id
+                )
+            else:
+                checks[scorer] = passed
         run.add(
             place,
             task_id=tasks[key],
             trial=trial,
             text=sample.text,
             messages=sample.trajectory(),
-            checks={k: _PASSED[value] for k, value in values.items() if value and k not in graded},
+            checks=checks,
             seconds=sample.total_time,
         )

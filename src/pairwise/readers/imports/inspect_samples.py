@@ -14,6 +14,11 @@ from pairwise.records.tasks import Turn
 
 _ATTACHMENT = re.compile(r"(?:attachment|tc)://(.+)")
 _READ = ("input", "messages", "output")
+_NO_ANSWER = {
+    "model_length": "the prompt was over the model's context window",
+    "content_filter": "the provider's content filter stopped it",
+}
+"""By `stop_reason`. Inspect records the provider's error text as what the model said."""
 
 
 class _Problem(Shape):
@@ -55,6 +60,7 @@ class _Message(Shape):
 
 class _Choice(Shape):
     message: _Message
+    stop_reason: str | None = None
 
 
 class _Output(Shape):
@@ -85,7 +91,13 @@ class Sample(Shape):
         """Why this says nothing about the model."""
         if self.error:
             return self.error.message or "an error"
-        return "it was invalidated" if self.invalidation else as_text(self.output.error)
+        if self.invalidation:
+            return "it was invalidated"
+        return as_text(self.output.error) or _NO_ANSWER.get(self.stop_reason or "")
+
+    @property
+    def stop_reason(self) -> str | None:
+        return self.output.choices[0].stop_reason if self.output.choices else None
 
     @property
     def reference(self) -> str | None:

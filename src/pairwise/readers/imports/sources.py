@@ -9,10 +9,10 @@ from typing import Any
 
 from pairwise.errors import InputError
 from pairwise.readers import limits
-from pairwise.readers.files import relative, suffix
+from pairwise.readers.files import CSV, JSON, WORKBOOK, relative, suffix
 from pairwise.readers.json_files import json_members, json_values
 from pairwise.readers.problems import count, some
-from pairwise.readers.tables import CSV, JSON, WORKBOOK, read_rows
+from pairwise.readers.tables import read_rows
 from pairwise.records.formats import ImportFormat
 
 Kind = tuple[ImportFormat, str]
@@ -69,8 +69,7 @@ def find_sources(
     """The files of one tool among these files and folders, the rest, and notes on the rest."""
     if not paths:
         raise InputError("There is nothing to import.\nName a file or a folder.")
-    folders = [(path if path.is_dir() else path.parent).absolute() for path in paths]
-    root = Path(os.path.commonpath([os.path.normpath(folder) for folder in folders]))
+    root = shared_folder(paths)
     files = {file.resolve(): file for path in paths for file in _files_in(path)}
     sources, others = [], defaultdict(list)
     for file in files.values():
@@ -99,6 +98,11 @@ def find_sources(
         found = " and ".join(f"{format} ({shown})" for format, shown in sorted(formats.items()))
         raise InputError(f"These are results of {found}.\nChoose one with --format.")
     return sources, [shown for of in others.values() for shown in of], notes
+
+
+def shared_folder(paths: Sequence[Path]) -> Path:
+    folders = [(path if path.is_dir() else path.parent).absolute() for path in paths]
+    return Path(os.path.commonpath([os.path.normpath(folder) for folder in folders] or ["."]))
 
 
 def file_names(shown: Sequence[str]) -> str:

@@ -14,7 +14,8 @@ from pairwise.readers.imports import (
     tau_bench,
 )
 from pairwise.readers.imports.gathered import Gathered
-from pairwise.readers.imports.sources import find_sources
+from pairwise.readers.imports.sources import find_sources, shared_folder
+from pairwise.readers.notes import collecting_notes
 from pairwise.records.formats import ImportFormat
 
 _TOOLS: dict[ImportFormat, Callable[[Gathered], None]] = {
@@ -32,7 +33,9 @@ _TOOLS: dict[ImportFormat, Callable[[Gathered], None]] = {
 
 def gather(paths: Sequence[Path], format: ImportFormat | None) -> Gathered:
     gathered = Gathered(*find_sources(paths, format))
-    _TOOLS[gathered.sources[0].format](gathered)
+    with collecting_notes(shared_folder(paths)) as notes:
+        _TOOLS[gathered.sources[0].format](gathered)
+    gathered.notes += notes
     judged = gathered.files("judgments")
     gathered.unread += (source.shown for source in judged)
     names = (source.path.name for source in judged)
