@@ -52,7 +52,7 @@ def test_json_is_one_document_with_the_ranking(command, tmp_path):
 
 
 def test_a_control_and_a_breakdown_are_shown_with_their_cautions(command, tmp_path):
-    printed = command(write_votes(tmp_path), "--control", "style", "--by", "topic")
+    printed = command(write_votes(tmp_path), "--control", "length", "--by", "topic")
     assert "raw (#)" in printed
     assert "more characters" in printed
     assert "Each of these 2 rankings has its own 5% risk" in printed
