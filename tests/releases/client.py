@@ -1,30 +1,41 @@
 """pairwise as its users reach it. Nothing here names a module inside the package."""
 
 import gc
-import io
 import re
 import runpy
 import subprocess
 import sys
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, suppress
+from functools import cache
 from unittest.mock import patch
 
 import httpx
+import typer
+from typer.testing import CliRunner
+
+
+@cache
+def command_line():
+    """The Typer app that `python -m pairwise` calls."""
+    with (
+        patch.object(typer.Typer, "__call__", autospec=True) as called,
+        patch.object(sys, "argv", ["pairwise"]),
+        suppress(SystemExit),
+    ):
+        runpy.run_module("pairwise", run_name="__main__")
+    gc.unfreeze()  # The command took this process to be ending.
+    return called.call_args.args[0]
 
 
 def command(*arguments):
-    """Run `python -m pairwise` in this process. Returns the exit code and stdout."""
-    out, code = io.TextIOWrapper(io.BytesIO(), encoding="utf-8"), 0
-    argv = ["pairwise", *map(str, arguments)]
-    with patch.object(sys, "argv", argv), redirect_stdout(out), redirect_stderr(io.StringIO()):
-        try:
-            runpy.run_module("pairwise", run_name="__main__")
-        except SystemExit as ended:
-            code = ended.code or 0
-        finally:
-            gc.unfreeze()  # The command takes this process to be ending.
-    out.seek(0)
-    return code, out.read()
+    """The exit code and stdout. To save time, only an error gets a process of its own."""
+    arguments = list(map(str, arguments))
+    result = CliRunner().invoke(command_line(), arguments)
+    if result.exception is None or isinstance(result.exception, SystemExit):
+        return result.exit_code, result.stdout
+    line = [sys.executable, "-m", "pairwise", *arguments]
+    ended = subprocess.run(line, stdout=subprocess.PIPE, text=True)
+    return ended.returncode, ended.stdout
 
 
 @contextmanager

@@ -17,9 +17,10 @@ from unittest.mock import patch
 import typer
 import uvicorn
 from fastapi.routing import iter_route_contexts
+from typer.testing import CliRunner
 
 import pairwise
-from tests.releases.client import command
+from tests.releases.client import command, command_line
 
 REQUIRED = " is required"
 ANY_TEXT = " = any text"
@@ -99,9 +100,7 @@ def _members(path, kind, within):
 
 
 def commands():
-    with patch.object(typer.Typer, "__call__", autospec=True) as called:
-        command()
-    return _command("pairwise", typer.main.get_command(called.call_args.args[0]))
+    return _command("pairwise", typer.main.get_command(command_line()))
 
 
 def _command(path, found):
@@ -173,7 +172,8 @@ def routes():
         patch.object(uvicorn.Server, "run", autospec=True) as served,
         patch("logging.basicConfig"),
     ):
-        command("serve", "--port", "0", "--store", Path(folder, "store.db"))
+        serve = ["serve", "--port", "0", "--store", f"{folder}/store.db"]
+        CliRunner().invoke(command_line(), serve, catch_exceptions=False)
     app = served.call_args.args[0].config.app
     yield from _paths(app)
     document = app.openapi()
