@@ -89,6 +89,19 @@ def test_interrupted_run_goes_on_without_paying_twice_on_any_later_day(arena, mo
     assert calibrate(arena.file, store=arena.store).spend.calls == 60  # That run has ended.
 
 
+def test_stop_in_a_later_set_keeps_the_calls_of_the_earlier_ones(arena):
+    golden_pairs(arena, rows=4)
+    golden_outputs(arena)
+    arena.settings["criteria"] = [{"name": "needed", "per": "step", "golden": "graded.csv"}]
+    arena.server.reply = lambda seen: grading(seen) if seen.a else Response({}, 401)
+    with pytest.raises(StoppedError):
+        calibrate(arena.write(), store=arena.store)
+    assert sum(bool(seen.a) for seen in arena.server.requests) == 8
+    arena.server.reply = grading
+    report = calibrate(arena.file, store=arena.store)
+    assert (len(report.results), report.spend.calls) == (2, 12)
+
+
 def test_calls_that_the_first_release_kept_under_the_day_are_not_bought_again(arena):
     golden_pairs(arena, rows=2)
     (run,) = calibrate(arena.write(), store=arena.store).results

@@ -67,7 +67,7 @@ def calibrate(
         open_store(store, create=True) as opened,
         start_sittings(opened, source.controls(progress, stop), GO_ON) as sittings,
     ):
-        results = [examine(exam, sittings, settings.calibration) for exam in exams]
+        results = examine(exams, sittings, settings.calibration)
         names = dict.fromkeys(result.judge for result in results)
         written = update_baseline_file(source.baseline_path, names, opened)
     ships = all(result.agreement.verdict == "ship" for result in results)

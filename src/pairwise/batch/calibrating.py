@@ -72,8 +72,19 @@ class CriterionExam:
 Exam = PairExam | CriterionExam
 
 
-def examine(exam: Exam, sittings: Sittings, limits: Calibration) -> Calibrated:
-    """Have the judge label the set, compare it with the people, and store the result."""
+def examine(exams: Sequence[Exam], sittings: Sittings, limits: Calibration) -> list[Calibrated]:
+    """Have the judge label each set, compare it with the people, and store the results."""
+    results = [_examine(exam, sittings, limits) for exam in exams]
+    # Only now: a set whose result is stored would be paid for again after a stop in a later one.
+    for run, _ in results:
+        sittings.store.calibrations.add(run)
+    return [Calibrated(**dict(run), previous=previous) for run, previous in results]
+
+
+def _examine(
+    exam: Exam, sittings: Sittings, limits: Calibration
+) -> tuple[CalibrationRun, CalibrationRun | None]:
+    """The run, and the one of another version to compare it with."""
     store, judge, (criterion, version) = sittings.store, exam.member.name, exam.subject
     golden = digest([row.model_dump(mode="json") for row in exam.rows])[:12]
     earlier = store.calibrations.of(judge, criterion)
@@ -92,12 +103,11 @@ def examine(exam: Exam, sittings: Sittings, limits: Calibration) -> Calibrated:
         examples_left_out=exam.left_out,
         sitting=sitting.key,
     )
-    store.calibrations.add(run)
     others = [other for other in earlier if other.version != version]
     same_set = [
         other for other in others if (other.version, other.golden) == (others[0].version, golden)
     ]
-    return Calibrated(**dict(run), previous=next(iter(same_set or others), None))
+    return run, next(iter(same_set or others), None)
 
 
 def _graded(row: GoldenOutput, reply: Verdict | Grade | Failure) -> Labelled:
