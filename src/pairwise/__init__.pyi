@@ -24,12 +24,15 @@ from .api.reports import scorecard as scorecard
 from .api.results import batches as batches
 from .api.results import show as show
 from .api.review import audit as audit
+from .api.review import edit_promotion as edit_promotion
 from .api.review import label as label
 from .api.review import label_summary as label_summary
 from .api.review import promote as promote
+from .api.review import promoted as promoted
 from .api.review import review_item as review_item
 from .api.review import review_queue as review_queue
 from .api.review import revised_ranking as revised_ranking
+from .api.review import withdraw_promotion as withdraw_promotion
 from .api.sample import sample as sample
 from .api.tournaments import dry_run as dry_run
 from .api.tournaments import resume as resume

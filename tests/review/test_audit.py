@@ -141,3 +141,15 @@ def test_audit_names_no_winner(judged):
     for alert in audit["alerts"]:
         del alert["examples"]  # Pairs in the schedule's order, without a result.
     assert not any(name in json.dumps(audit) + shown(judged, "audit") for name in NAMES)
+
+
+def test_smaller_audit_reports_all_that_waits(judged, store):
+    audit_batch(store, "latest", sample=20, outputs=2)
+    audit = audit_batch(store, "latest", sample=5)
+    drawn = sum(item.random for item in queued(store) if item.kind == "pair")
+    assert (audit.routed, audit.routed_at_random, audit.routed_outputs) == (20, drawn, 2)
+    item = next(item for item in queued(store) if item.kind == "pair")
+    prefer(store, item, item.candidates[0])
+    assert (audit.waiting, stored_audit(store, "latest").waiting) == (22, 21)
+    text = " ".join(shown(judged, "audit", "latest", "--sample", 5).split())
+    assert ("Routed 20 pairs" in text, "Waiting for a label: 21" in text) == (True, True)

@@ -1,6 +1,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 import pairwise
@@ -179,3 +180,22 @@ def test_metrics_count_batches_by_status_and_requests_by_route(stocked, played):
     assert values["pairwise_batches", "running"] == 0
     route = "GET", "/api/v1/batches/{batch}", "200"
     assert values["pairwise_http_request_seconds_count", *route] == 1
+
+
+@pytest.mark.parametrize("kind", ["reject", "rejudge"])
+def test_rejected_batchs_items_stop_waiting_and_its_labels_stay(stocked, played, kind):
+    vera, otto = stocked.client("reviewer"), stocked.client("operator")
+    item, _ = labelled_item(vera, played.held)
+    vera.post(f"{API}/batches/{played.trusted}/audit", json={"sample": 2})
+    vera.post(f"{API}/batches/{played.held}/decisions", json={"kind": kind, "reason": "Drift."})
+    audit = vera.post(f"{API}/batches/{played.held}/audit", json={"sample": 40}).json()
+    assert (audit["newly_queued"], audit["waiting"]) == (0, 0)
+    for only in "waiting", "unlabelled":
+        lines = otto.get(f"{API}/queue", params={"only": only}).json()["items"]
+        assert [line["batch"] for line in lines] == [played.trusted] * 2
+    [line] = otto.get(f"{API}/queue", params={"batch": played.held}).json()["items"]
+    assert item.endswith(line["id"])
+    assert "2 items to label" in otto.get("/queue").text
+    for path in f"/queue?batch={played.held}", f"/batches/{played.held}/audit":
+        text = otto.get(path).text
+        assert ("was rejected" in text, "Start labelling" in text) == (True, False)

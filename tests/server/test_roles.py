@@ -17,10 +17,16 @@ OPERATORS = {
 REVIEWERS_READS = {
     "GET /api/v1/queue/{item}",
     "GET /api/v1/queue/{item}/labels",
+    "GET /api/v1/promotions",
     "GET /queue/{item}",
     "GET /queue/next",
     "GET /queue/anchors.yaml",
     "GET /queue/golden.jsonl",
+}
+PROMOTION_CHANGES = {
+    "POST /api/v1/queue/{item}/promotions/edits",
+    "POST /api/v1/queue/{item}/promotions/withdrawals",
+    "POST /queue/{item}/promotions/changes",
 }
 ROLES = None, "reader", "reviewer", "operator"
 
@@ -41,7 +47,7 @@ def test_each_route_admits_its_role_and_those_above_and_no_other(stocked, played
         for route in iter_route_contexts(stocked.app.routes)
         for method in route.methods
     }
-    assert routes > PUBLIC | OPERATORS | REVIEWERS_READS
+    assert routes > PUBLIC | OPERATORS | REVIEWERS_READS | PROMOTION_CHANGES
     stocked.client("reviewer").post(f"/api/v1/batches/{played.held}/audit")
     item = stocked.client("reader").get("/api/v1/queue").json()["items"][0]["id"]
     values = {"batch": played.held, "item": item, "judge": "arena", "name": "pages.css"}

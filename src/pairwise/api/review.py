@@ -3,9 +3,10 @@
 import getpass
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
-from pairwise.errors import ConflictError, InputError
+from pairwise.errors import InputError
 from pairwise.readers.columns import PROMPT, Columns, column
 from pairwise.readers.labels import OUTPUT_COLUMNS
 from pairwise.records.audits import Audit, LabelSummary, Revision
@@ -13,16 +14,18 @@ from pairwise.records.base import digest
 from pairwise.records.pairs import Winner
 from pairwise.records.promotions import Promoted, Promotion, Target
 from pairwise.records.queue import BlindItem, Mark, Only, QueuePage, Reveal, Sample
-from pairwise.review import labelling
-from pairwise.review.appending import append_promotions
+from pairwise.review import labelling, promotion_changes
+from pairwise.review.appending import append_promotions, outdated_entries
 from pairwise.review.audit import audit_batch
 from pairwise.review.items import queue_samples
 from pairwise.review.names import checked_name
-from pairwise.review.promoting import promotions_for, standing_promotions
+from pairwise.review.promoting import Request, promote_items
+from pairwise.review.promotion_history import History, histories
 from pairwise.review.revision import revised_ranking as revise
-from pairwise.store.store import Location, open_store
+from pairwise.store.store import Location, Store, open_store
 
 _Path = str | os.PathLike[str]
+_COPIES = "If it was added to a file, the copy there is unchanged."
 
 
 def audit(batch: str, *, sample: int = 20, outputs: int = 0, store: Location = None) -> Audit:
@@ -61,13 +64,23 @@ def label(
     winner: Winner | None = None,
     grades: Mapping[str, Mark] | None = None,
     note: str = "",
+    clear_note: bool = False,
     who: str | None = None,
     store: Location = None,
 ) -> Reveal:
-    """Label a pair as `review_item` shows it to this reviewer, or grade a single output."""
+    """Label a pair as `review_item` shows it to this reviewer, or grade a single output.
+
+    A correction without a `note` keeps the earlier one, unless `clear_note` is set.
+    """
     with open_store(store) as opened:
         return labelling.label_item(
-            opened, item, reviewer(who), winner=winner, grades=grades, note=note
+            opened,
+            item,
+            reviewer(who),
+            winner=winner,
+            grades=grades,
+            note=note,
+            clear_note=clear_note,
         )
 
 
@@ -112,38 +125,33 @@ def promote(
     reason: str = "",
     critical: bool = False,
     who: str | None = None,
-    store: Location = None,
+    store: Location | Store = None,
 ) -> Promoted:
     """Make anchors or golden rows in the store, and add them to the file `to`.
 
     A named item that cannot be promoted is an error. Of a batch or a collection, every labelled
-    pair is taken (with `criterion`, every output), and those that cannot be are listed.
+    pair is taken (with `criterion`, every output), and those that cannot be are listed. One that
+    was promoted before takes a new `reason` or `critical` as an edit.
     """
     items = [items] if isinstance(items, str) else items
     if bool(items) == bool(batch or collection):
-        raise InputError("Nothing, or too much, is named.\nGive items, a batch or a collection.")
-    with open_store(store) as opened:
+        raise InputError("Name items, a batch or a collection.\nGive exactly one of the three.")
+    request = Request(target, reviewer(who), reason, critical, criterion, named=bool(items))
+    with _opened(store) as opened:
         if items:
             found = [opened.queue.get(item) for item in dict.fromkeys(items)]
         else:
             found = opened.queue.labelled(labelling.scope_of(opened, batch, collection))
-            if batch and not criterion:
+            if criterion:
+                found = [each for each in found if criterion in each.item.criteria]
+            elif batch:
                 found = [each for each in found if each.item.kind == "pair"]
-        made, refused = [], []
-        for each in found:
-            if criterion and criterion not in each.item.criteria and not items:
-                continue
-            try:
-                made += promotions_for(
-                    opened, each, target, reviewer(who), reason, critical=critical, only=criterion
-                )
-            except ConflictError as error:
-                if items:
-                    raise
-                refused.append(str(error).partition("\n")[0])
-        written = _write(made, to) if to else 0
-        opened.queue.add_promotions(made)
-    return Promoted(promotions=tuple(made), written=written, refused=tuple(refused))
+        made = promote_items(opened, found, request, lambda kept: _write(kept, to))
+        if not to:
+            return made
+        kept = [history for each in found for history in histories(opened, item=each.item.id)]
+    outdated = outdated_entries(Path(to), _of_kind(kept, target, criterion))
+    return made.model_copy(update={"notices": (*made.notices, *outdated)})
 
 
 def promoted(
@@ -154,21 +162,93 @@ def promoted(
     collection: str | None = None,
     judge: str | None = None,
     criterion: str | None = None,
-    store: Location = None,
+    history: bool = False,
+    store: Location | Store = None,
 ) -> Promoted:
-    """The anchors or golden rows that the store holds. Those that the file `to` lacks are added."""
-    with open_store(store) as opened:
+    """The anchors or golden rows in use. Those that the file `to` lacks are added.
+
+    With `history`, each is there once for every decision on it, as are those not in use.
+    """
+    if history and to:
+        raise InputError("A history cannot be added to a file.\nLeave out --history or --to.")
+    with _opened(store) as opened:
         scope = labelling.scope_of(opened, batch, collection)
-        kept = standing_promotions(opened, scope, judge=judge)
-    kept = [p for p in kept if p.target == target and criterion in (None, p.criterion)]
-    return Promoted(promotions=tuple(kept), written=_write(kept, to) if to else 0)
+        kept = _of_kind(histories(opened, scope, judge=judge), target, criterion)
+    active = [each.current for each in kept if each.state == "active"]
+    written = _write(active, to)
+    suspended = (each.summary for each in kept if each.state == "suspended")
+    return Promoted(
+        promotions=tuple([p for each in kept for p in each.decisions] if history else active),
+        written=written,
+        notices=(*suspended, *(outdated_entries(Path(to), kept) if to else ())),
+    )
+
+
+def edit_promotion(
+    item: str,
+    *,
+    why: str,
+    reason: str = "",
+    critical: bool | None = None,
+    target: Target | None = None,
+    criterion: str | None = None,
+    who: str | None = None,
+    store: Location | Store = None,
+) -> Promoted:
+    """Give an item's anchor or golden rows another `reason`, or change whether they are critical.
+
+    `reason` is about the sides that `review_item` shows this reviewer. `why` stays on record.
+    `target` is needed only if the item is both an anchor and a golden row.
+    """
+    with _opened(store) as opened:
+        made = promotion_changes.edit(
+            opened,
+            item,
+            target,
+            criterion,
+            who=reviewer(who),
+            why=why,
+            reason=reason,
+            critical=critical,
+        )
+    return Promoted(promotions=tuple(made), written=0, notices=(_COPIES,))
+
+
+def withdraw_promotion(
+    item: str,
+    *,
+    why: str,
+    target: Target | None = None,
+    criterion: str | None = None,
+    who: str | None = None,
+    store: Location | Store = None,
+) -> Promoted:
+    """Take an item's anchor or golden rows out of use. Its labels stay, and `why` is on record."""
+    with _opened(store) as opened:
+        made = promotion_changes.withdraw(
+            opened, item, target, criterion, who=reviewer(who), why=why
+        )
+    return Promoted(promotions=tuple(made), written=0, notices=(_COPIES,))
 
 
 def reviewer(who: str | None) -> str:
     return checked_name((who or "").strip() or getpass.getuser(), "The reviewer's name")
 
 
-def _write(promotions: Sequence[Promotion], path: _Path) -> int:
+def _opened(store: Location | Store) -> AbstractContextManager[Store]:
+    """The service and the labelling loop have a store open already."""
+    return nullcontext(store) if isinstance(store, Store) else open_store(store)
+
+
+def _of_kind(kept: Iterable[History], target: Target, criterion: str | None) -> list[History]:
+    return [
+        h for h in kept if h.current.target == target and criterion in (None, h.current.criterion)
+    ]
+
+
+def _write(promotions: Sequence[Promotion], path: _Path | None) -> int:
+    if not path:
+        return 0
     if len(kinds := dict.fromkeys(p.criterion or "pairs" for p in promotions)) > 1:
         raise InputError(
             f"These rows are for {', '.join(kinds)}, and a golden set is for one of them.\n"

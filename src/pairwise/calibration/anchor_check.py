@@ -42,12 +42,24 @@ def anchor_trials(anchors: Iterable[Anchor], baseline: Baseline | None) -> list[
     trials = []
     for anchor in anchors:
         pair = anchor.pair
-        known = baseline.anchors.get(anchor_key(anchor)) if baseline else None
+        known = _known_answers(anchor, baseline) if baseline else None
         for swapped in False, True:
             question = Question(pair=pair, swapped=swapped, purpose="anchor", subject=anchor.id)
             earlier = (known.swapped if swapped else known.straight) if known else None
             trials.append(Trial(question, shown(anchor.expected_winner, swapped), anchor, earlier))
     return trials
+
+
+def _known_answers(anchor: Anchor, baseline: Baseline) -> AnchorAnswers | None:
+    """An anchor whose sides were exchanged asks the same two questions, and is no new one."""
+    if known := baseline.anchors.get(anchor_key(anchor)):
+        return known
+    sides = {"candidate_a": anchor.candidate_b, "candidate_b": anchor.candidate_a}
+    mirror = anchor.model_copy(
+        update=sides | {"expected_winner": shown(anchor.expected_winner, True)}
+    )
+    known = baseline.anchors.get(anchor_key(mirror))
+    return known and known.model_copy(update={"straight": known.swapped, "swapped": known.straight})
 
 
 def afresh(trial: Trial) -> Trial:

@@ -28,11 +28,13 @@ def show_audit(audit: Audit) -> None:
         show_table(table)
     say()
     paragraph(_routing(audit))
-    if audit.routed or audit.routed_outputs:
+    if audit.waiting:
         say(f"Label them with: pairwise review label {audit.batch}")
 
 
 def _routing(audit: Audit) -> str:
+    if audit.status == "rejected":
+        return "The batch was rejected, so none of its items waits for a label."
     text = f"Routed {count(audit.routed, 'pair')} to people"
     if audit.routed:
         doubted = audit.routed - audit.routed_at_random
@@ -42,7 +44,7 @@ def _routing(audit: Audit) -> str:
     if audit.routed_outputs:
         text += f". Also {count(audit.routed_outputs, 'single output')}"
     if old := audit.routed + audit.routed_outputs - audit.newly_queued:
-        text += f". Already in the queue: {old:,}"
+        text += f". Already in the queue: {old:,}. Waiting for a label: {audit.waiting:,}"
     return text + "."
 
 

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from pairwise.cli.layout import paragraph
 from pairwise.cli.terminal import out, plain, say
-from pairwise.records.queue import BlindItem, HumanLabel, Mark, Reveal, Said, Shown
+from pairwise.records.queue import BlindItem, HumanLabel, Mark, PromotionStatus, Reveal, Said, Shown
 
 _LINES, _LINE_CHARS = 40, 1000
 _SIDE_BY_SIDE = 140
@@ -104,7 +104,7 @@ def _clip(lines: list[Text]) -> list[Text]:
 
 def show_reveal(reveal: Reveal, reviewer: str, *, names: bool) -> None:
     """Without `names`, a reviewer does not learn each candidate's style for the items to come."""
-    current = {label.reviewer: label for label in reveal.labels}
+    current = reveal.current
     own = current.pop(reviewer)
     judged = reveal.judge_winner or _grades(reveal.judge_grades)
     same = (own.winner, own.grades) == (reveal.judge_winner, reveal.judge_grades)
@@ -124,14 +124,34 @@ def show_reveal(reveal: Reveal, reviewer: str, *, names: bool) -> None:
                 paragraph(f"{which} failed the verifier {finding.verifier}. {finding.evidence}")
     if reveal.verifier_winner:
         say(f"Verifiers decided this pair ({reveal.verifier_winner}), and no label changes that.")
+    if own.note:
+        paragraph(f"Your note: {own.note}")
     for other in current.values():
-        paragraph(f"{other.reviewer}: {_answer(other)}. {other.note}")
+        paragraph(f"{other.reviewer}: {_answer(other)}. {_written(other.note, other.mirrored)}")
+    for old in reveal.replaced:
+        note = _written(old.note, old.mirrored)
+        paragraph(f"{old.reviewer}, before a correction: {_answer(old)}. {note}", "dim")
+    for promotion in reveal.promotions:
+        _show_promotion(promotion)
     if reveal.why:
         paragraph(f"Why it was queued: {'; '.join(reveal.why)}.", "dim")
     if names and reveal.candidates:
         sides = zip("AB" if reveal.kind == "pair" else ["It"], reveal.candidates, strict=True)
         whose = ", ".join(f"{side} is by {name}" for side, name in sides)
         paragraph(f"Task {reveal.task_id}: {whose}.", "dim")
+
+
+def _show_promotion(promotion: PromotionStatus) -> None:
+    paragraph(promotion.summary, "bold yellow" if promotion.state == "suspended" else "")
+    if promotion.state != "withdrawn":
+        paragraph(f"  Reason: {_written(promotion.reason, promotion.mirrored)}")
+    for each in promotion.decisions if len(promotion.decisions) > 1 else ():
+        why = _written(each.why, each.mirrored)
+        paragraph(f"  {each.at:%Y-%m-%d %H:%M} UTC, {each.kind} by {each.who}: {why}", "dim")
+
+
+def _written(text: str, mirrored: bool) -> str:
+    return f"(Sides swapped: their A is your B.) {text}" if text and mirrored else text
 
 
 def _answer(label: HumanLabel) -> str:

@@ -6,15 +6,15 @@ from collections.abc import Mapping
 
 import typer
 
+from pairwise.api import review
 from pairwise.cli.item_view import show_item, show_reveal
 from pairwise.cli.layout import count, paragraph
 from pairwise.cli.terminal import out, plain, say
 from pairwise.errors import InputError
 from pairwise.records.pairs import Winner
-from pairwise.records.promotions import Target
+from pairwise.records.promotions import NOUNS, Target
 from pairwise.records.queue import BlindItem, Mark, Only, Reveal, Scope
 from pairwise.review import labelling
-from pairwise.review.promoting import promote_item
 from pairwise.store.store import Store
 
 _WINNERS: dict[str, Winner] = {"a": "A", "b": "B", "t": "tie"}
@@ -36,6 +36,8 @@ class LabelLoop:
     def run(self, only: Only, item: str | None) -> None:
         """Go through the queue, or label just `item`."""
         store, scope, reviewer = self._store, self._scope, self._reviewer
+        for notice in labelling.queue_notices(store, scope, reviewer):
+            paragraph(notice, "yellow")
         try:
             if item:
                 self._label(labelling.blind_item(store, item, reviewer))
@@ -55,7 +57,7 @@ class LabelLoop:
         while reveal := self._answer(item, clipped=clipped):
             self._labelled.add(item.id)
             show_reveal(reveal, self._reviewer, names=False)
-            if not self._wants_correction(item):
+            if not self._wants_correction(reveal):
                 return
 
     def _answer(self, item: BlindItem, *, clipped: bool) -> Reveal | None:
@@ -67,7 +69,8 @@ class LabelLoop:
             name: (f"{name}: {rubric}" if rubric else name, {"p": "pass", "f": "fail"})
             for name, rubric in item.criteria.items()
         } or {"": ("Which is better?", pair)}
-        keys, note = {}, ""
+        keys: dict[str, str] = {}
+        note = None
         for name, (question, choices) in questions.items():
             paragraph(question, "bold")
             while (key := _ask(choices | more)) not in choices:
@@ -84,29 +87,48 @@ class LabelLoop:
             self._reviewer,
             winner=_WINNERS.get(keys.get("", "")),
             grades={name: _MARKS[keys[name]] for name in item.criteria},
-            note=note,
+            note=note or "",
+            clear_note=note is not None,
         )
 
-    def _wants_correction(self, item: BlindItem) -> bool:
+    def _wants_correction(self, reveal: Reveal) -> bool:
         # None of these keys gives a label, so one that is pressed twice does no harm.
-        choices = {_ENTER: "next"} | ({"k": "keep as anchor"} if item.kind == "pair" else {})
-        choices |= {"g": "keep as golden", "c": "correct", "q": "quit"}
-        while (key := _ask(choices)) in _TARGETS:
+        offered = {_ENTER: "next"} | ({"k": "keep as anchor"} if reveal.kind == "pair" else {})
+        offered |= {"g": "keep as golden", "c": "correct"}
+        while True:
+            kept = {p.target: None for p in reveal.promotions if p.state != "withdrawn"}
+            key = _ask(offered | ({"w": "withdraw"} if kept else {}) | {"q": "quit"})
+            if key in (_ENTER, "c"):
+                return key == "c"
             try:
-                promote_item(self._store, item.id, _TARGETS[key], self._reviewer)
+                if key == "w":
+                    self._withdraw(reveal.id, list(kept))
+                else:
+                    self._promote(reveal.id, _TARGETS[key])
             except InputError as error:
                 say(str(error), "yellow")
-            else:
-                self._promoted.add(_TARGETS[key])
-                say(f"Kept as {'an anchor' if key == 'k' else 'a golden row'}.", "green")
-        return key == "c"
+            reveal = labelling.reveal_item(self._store, reveal.id, self._reviewer)
+
+    def _promote(self, item: str, target: Target) -> None:
+        made = review.promote(item, target=target, who=self._reviewer, store=self._store)
+        self._promoted.add(target)
+        kept = f"Kept as {'an' if target == 'anchor' else 'a'} {NOUNS[target]}."
+        paragraph(" ".join(made.notices) or kept, "green")
+
+    def _withdraw(self, item: str, kept: list[Target]) -> None:
+        choices = {key: f"the {NOUNS[target]}" for key, target in _TARGETS.items()}
+        target = _TARGETS[_ask(choices)] if len(kept) > 1 else kept[0]
+        review.withdraw_promotion(
+            item, why=input("Why: "), target=target, who=self._reviewer, store=self._store
+        )
+        say(f"The {NOUNS[target]} is withdrawn.", "green")
 
     def _close(self) -> None:
         counts = labelling.queue_counts(self._store, self._scope, self._reviewer)
         if not counts.items:
             say("The queue is empty. `pairwise audit BATCH` routes pairs to it.")
             return
-        done, left = count(len(self._labelled), "item"), counts.items - counts.mine
+        done, left = count(len(self._labelled), "item"), counts.waiting
         say(f"You labelled {done}. Still without your label: {left:,}.", "bold")
         batch, collection = self._scope
         where = (

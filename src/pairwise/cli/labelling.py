@@ -51,15 +51,18 @@ def queue(
 ) -> None:
     """List what is in the queue."""
     from pairwise.api import review
-    from pairwise.cli.layout import add_row, new_table
+    from pairwise.cli.layout import add_row, new_table, paragraph
 
     page = review.review_queue(
         batch, collection=collection, who=who, only=only, after=after, limit=limit, store=store
     )
     if as_json:
         print_json(page)
-    elif not page.items:
-        say("No items. `pairwise audit BATCH` routes pairs to the queue.")
+        return
+    for notice in page.notices:
+        paragraph(notice, "yellow")
+    if not page.items:
+        say("No items." + " `pairwise audit BATCH` routes pairs to the queue." * (not page.notices))
     else:
         table = new_table("item", "kind", "from", ">labels", "yours", "task")
         table.columns[0].no_wrap = True
@@ -116,6 +119,9 @@ def label(
         typer.Option(metavar="CRITERION=pass|fail", help="Answer for an output. Repeat it."),
     ] = None,
     note: Annotated[str, typer.Option(metavar="TEXT", help="Why, with an answer.")] = "",
+    clear_note: Annotated[
+        bool, typer.Option("--clear-note", help="With a correction: do not keep your note.")
+    ] = False,
     who: _Reviewer = None,
     store: StoreOption = None,
     as_json: JsonOption = False,
@@ -128,7 +134,7 @@ def label(
     from pairwise.store.store import open_store
 
     name = review.reviewer(who)
-    if not (winner or grade or note or as_json):
+    if not (winner or grade or note or clear_note or as_json):
         with open_store(store) as opened:
             loop = LabelLoop(opened, scope_of(opened, batch, collection), name)
             loop.run("unlabelled" if unlabelled else "waiting", item)
@@ -140,7 +146,9 @@ def label(
         )
     parts = (each.rpartition("=") for each in grade or ())
     grades: dict[str, Any] = {key.strip(): mark.strip().lower() for key, _, mark in parts}
-    reveal = review.label(item, winner=winner, grades=grades, note=note, who=name, store=store)
+    reveal = review.label(
+        item, winner=winner, grades=grades, note=note, clear_note=clear_note, who=name, store=store
+    )
     if as_json:
         print_json(reveal)
     else:
@@ -190,3 +198,5 @@ def add(
 
 commands.command()(promoting.promote)
 commands.command()(promoting.promoted)
+commands.command()(promoting.edit)
+commands.command()(promoting.withdraw)

@@ -1,4 +1,4 @@
-"""`pairwise review promote` and `promoted`."""
+"""`pairwise review promote`, `promoted`, `edit` and `withdraw`."""
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -7,7 +7,7 @@ import typer
 from pairwise.cli.terminal import JsonOption, StoreOption, WhoOption, out, print_json, say
 
 if TYPE_CHECKING:
-    from pairwise.records.promotions import Promoted
+    from pairwise.records.promotions import Promoted, Promotion
 
 CollectionOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="A collection of outputs from no batch.")
@@ -22,6 +22,12 @@ _Batch = Annotated[str | None, typer.Option(metavar="ID", help="A batch id, or `
 _Criterion = Annotated[
     str | None, typer.Option(metavar="NAME", help="Single outputs, under this criterion alone.")
 ]
+_Item = Annotated[str, typer.Argument(help="An item's id, or its anchor's.")]
+_Which = Annotated[
+    Literal["anchor", "golden"] | None, typer.Option("--as", help="Which, if the item is both.")
+]
+_REASON = "Why it is right, with A and B as `review item` shows them to you."
+_WHY = "Why. It stays on record."
 
 
 def promote(
@@ -35,7 +41,7 @@ def promote(
     collection: CollectionOption = None,
     criterion: _Criterion = None,
     reason: Annotated[
-        str, typer.Option(metavar="TEXT", help="Why it is right.", show_default="the labels' notes")
+        str, typer.Option(metavar="TEXT", help=_REASON, show_default="the labels' notes")
     ] = "",
     critical: Annotated[bool, typer.Option("--critical", help="Never to be missed.")] = False,
     who: WhoOption = None,
@@ -69,6 +75,9 @@ def promoted(
         str | None, typer.Option(metavar="NAME", help="From the batches of this judge.")
     ] = None,
     criterion: _Criterion = None,
+    history: Annotated[
+        bool, typer.Option("--history", help="List every decision, withdrawals included.")
+    ] = False,
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -82,9 +91,83 @@ def promoted(
         collection=collection,
         judge=judge,
         criterion=criterion,
+        history=history,
         store=store,
     )
-    _finish(found, target, to, as_json)
+    if history:
+        _show_decisions(found, as_json)
+    else:
+        _finish(found, target, to, as_json)
+
+
+def edit(
+    item: _Item,
+    why: Annotated[str, typer.Option(metavar="TEXT", help=_WHY)],
+    reason: Annotated[str, typer.Option(metavar="TEXT", help=_REASON)] = "",
+    critical: Annotated[
+        bool | None, typer.Option("--critical/--not-critical", help="Never to be missed.")
+    ] = None,
+    target: _Which = None,
+    criterion: _Criterion = None,
+    who: WhoOption = None,
+    store: StoreOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Change the reason of an anchor or a golden row, or whether it is critical."""
+    from pairwise.api import review
+
+    made = review.edit_promotion(
+        item,
+        why=why,
+        reason=reason,
+        critical=critical,
+        target=target,
+        criterion=criterion,
+        who=who,
+        store=store,
+    )
+    _show_decisions(made, as_json)
+
+
+def withdraw(
+    item: _Item,
+    why: Annotated[str, typer.Option("--why", "--reason", metavar="TEXT", help=_WHY)],
+    target: _Which = None,
+    criterion: _Criterion = None,
+    who: WhoOption = None,
+    store: StoreOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Take an anchor or a golden row out of use. The item's labels stay."""
+    from pairwise.api import review
+
+    made = review.withdraw_promotion(
+        item, why=why, target=target, criterion=criterion, who=who, store=store
+    )
+    _show_decisions(made, as_json)
+
+
+def _show_decisions(found: "Promoted", as_json: bool) -> None:
+    from pairwise.cli.layout import paragraph
+
+    if as_json:
+        print_json(found)
+        return
+    for p in found.promotions:
+        kind, last = p.change.kind if p.change else "promoted", p.change or p
+        name = p.id + f" for {p.criterion}" * bool(p.criterion)
+        why = f" Why: {p.change.why}" if p.change else ""
+        paragraph(f"{name} was {kind} by {last.who} on {last.at:%Y-%m-%d at %H:%M} UTC.{why}")
+        if not p.withdrawn:
+            paragraph(f"  Answer: {_answer(p)}. Reason: {p.reason}")
+    if not found.promotions:
+        say("Nothing has been promoted.")
+    for notice in found.notices:
+        paragraph(notice, "yellow")
+
+
+def _answer(promotion: "Promotion") -> str:
+    return promotion.label + ", critical" * promotion.critical
 
 
 def _finish(found: "Promoted", target: str, to: str | None, as_json: bool) -> None:
@@ -95,10 +178,10 @@ def _finish(found: "Promoted", target: str, to: str | None, as_json: bool) -> No
         print_json(found)
         return
     noun = "anchor" if target == "anchor" else "golden row"
-    for refusal in found.refused:
-        paragraph(refusal, "yellow")
+    for remark in *found.refused, *found.notices:
+        paragraph(remark, "yellow")
     if not found.promotions:
-        say(f"No {noun}s. They are made from labelled items: see `pairwise review label`.")
+        say(f"No {noun}s in use. They are made from labelled items: see `pairwise review label`.")
     elif to:
         had = len(found.promotions) - found.written
         say(
@@ -107,11 +190,13 @@ def _finish(found: "Promoted", target: str, to: str | None, as_json: bool) -> No
         if found.written and target == "anchor":
             say("If the judge is approved, new anchors count from its next approval.")
     else:
-        table = new_table("id", "for", "labelled by", "task")
+        table = new_table("id", "for", "labelled by", "answer", "reason", "task")
+        table.columns[0].min_width = len("review-") + 12
         for p in found.promotions:
-            add_row(
-                table, p.id, p.criterion or "pairs", ", ".join(p.reviewers), one_line(p.task, 60)
-            )
+            people, texts = ", ".join(p.reviewers), (one_line(t, 60) for t in (p.reason, p.task))
+            name = p.id if p.id.endswith(p.item) else f"{p.id} (item {p.item})"
+            add_row(table, name, p.criterion or "pairs", people, _answer(p), *texts)
         out.print(table)
         option = "" if target == "anchor" else " --as golden"
         say(f"\nAdd them to a file: pairwise review promoted{option} --to FILE")
+        say(f"Take one back: pairwise review withdraw ITEM{option} --why TEXT")

@@ -40,11 +40,13 @@ class Audit(Record):
     alerts: tuple[Alert, ...]
     """Those that occurred."""
     routed: int
-    """The pairs that this audit chose for people."""
+    """The batch's pairs in the queue, from this audit, earlier ones and requests."""
     routed_at_random: int
     routed_outputs: int = 0
     newly_queued: int = 0
-    """Of the pairs and outputs chosen, those that were not in the queue yet."""
+    """The pairs and outputs that this audit added."""
+    waiting: int = 0
+    """Those that nobody has labelled yet. None of a rejected batch's wait."""
 
 
 class SliceAgreement(Record):

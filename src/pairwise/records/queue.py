@@ -13,7 +13,12 @@ from pairwise.records.verifiers import Finding
 Kind = Literal["pair", "output"]
 Mark = Literal["pass", "fail"]
 Only = Literal["all", "waiting", "unlabelled", "labelled"]
-"""`waiting`: this reviewer has not labelled it. `unlabelled`: nobody has."""
+"""`waiting`: this reviewer has not labelled it. `unlabelled`: nobody has.
+
+A rejected batch's items are in neither, and in `all` only if they have a label.
+"""
+PromotionState = Literal["active", "suspended", "withdrawn"]
+"""`suspended`: someone's newest label differs from it."""
 
 Cause = Literal[
     "preferred_failing",
@@ -133,6 +138,13 @@ class HumanLabel(Record):
     at: datetime
 
 
+class ShownLabel(HumanLabel):
+    """A label in another view: `winner` is in the viewer's order, and `note` in its author's."""
+
+    mirrored: bool = False
+    """The author saw the sides the other way round, so "A" in `note` is B here."""
+
+
 class LabelledItem(Record):
     """An item with all its labels, the oldest first. "A" is the first of its `candidates`."""
 
@@ -177,6 +189,8 @@ class QueuePage(Record):
     items: tuple[QueueLine, ...]
     next: str | None
     """Pass it as `after` for the next page. Null on the last."""
+    notices: tuple[str, ...] = ()
+    """This reviewer's suspended anchors and golden rows, and whether the batch was rejected."""
 
 
 class QueueCounts(Record):
@@ -184,6 +198,8 @@ class QueueCounts(Record):
     labelled: int
     """By anyone."""
     mine: int
+    waiting: int
+    """For this reviewer's label."""
 
 
 class BlindItem(QueueLine):
@@ -194,6 +210,31 @@ class BlindItem(QueueLine):
     outputs: tuple[Shown, ...]
     """A and B in this reviewer's order, or the single output."""
     criteria: dict[str, str]
+
+
+class PromotionDecision(Record):
+    kind: Literal["promoted", "edited", "withdrawn"]
+    who: str
+    at: datetime
+    why: str
+    mirrored: bool
+    """Its author saw the sides the other way round, so "A" in `why` is B here."""
+
+
+class PromotionStatus(Record):
+    """An anchor or a golden row that was made from an item, in one reviewer's view."""
+
+    id: str
+    target: Literal["anchor", "golden"]
+    criterion: str | None
+    state: PromotionState
+    summary: str
+    reason: str
+    mirrored: bool
+    """It has the sides the other way round, so "A" in `reason` is B here."""
+    critical: bool
+    decisions: tuple[PromotionDecision, ...]
+    """The oldest first."""
 
 
 class Reveal(Record):
@@ -214,7 +255,21 @@ class Reveal(Record):
     verifier_winner: Winner | None
     findings: tuple[tuple[Finding, ...], ...]
     replies: tuple[JudgeReply, ...]
-    labels: tuple[HumanLabel, ...]
+    labels: tuple[ShownLabel, ...]
     """Everyone's, the oldest first."""
     promoted: tuple[str, ...]
     """What it has become: "anchor", "golden", or both."""
+    promotions: tuple[PromotionStatus, ...] = ()
+    """Those, and the ones that are suspended or withdrawn."""
+
+    @property
+    def current(self) -> dict[str, ShownLabel]:
+        """Each reviewer's newest label."""
+        return {label.reviewer: label for label in self.labels}
+
+    @property
+    def replaced(self) -> list[ShownLabel]:
+        """Corrected labels whose note their author's newest label does not repeat."""
+        current = self.current
+        earlier = [g for g in self.labels if g.note not in ("", current[g.reviewer].note)]
+        return list({(g.reviewer, g.note): g for g in earlier}.values())

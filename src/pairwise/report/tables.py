@@ -18,6 +18,7 @@ from pairwise.records.rankings import Standing
 from pairwise.records.results import Result
 from pairwise.report.table_files import Row, Table
 from pairwise.review.revision import revised_ranking
+from pairwise.review.sides import is_swapped
 from pairwise.store.store import Store
 
 RANKED = ("rankings", "battles", "evalica")
@@ -62,6 +63,7 @@ _LABELS = {
     **dict.fromkeys(("random", "blind", "current"), _FLAG),
     "note": _TEXT,
     "at": pa.timestamp("us", "UTC"),
+    "swapped": _FLAG,
 }
 
 
@@ -125,6 +127,7 @@ class Tables:
                 row = vars(label) | head
                 row["blind"] = label is each.blind[label.reviewer]
                 row["current"] = label is each.current[label.reviewer]
+                row["swapped"] = is_swapped(item, label.reviewer)
                 if label.winner:
                     yield row | {"label": label.winner, "judge_label": item.judge_winner}
                 for name, grade in label.grades.items():

@@ -5,8 +5,9 @@ import io
 import secrets
 import shutil
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
 
@@ -18,10 +19,23 @@ from pairwise.readers.labels import read_golden_outputs, read_golden_pairs
 from pairwise.records.promotions import Promotion
 from pairwise.review.promoted_files import anchor_entries, as_row, json_line
 from pairwise.review.promoting import as_anchor
+from pairwise.review.promotion_history import History, default_reason
 
 _YAML = ".yaml", ".yml"
-_Known = dict[tuple[str, ...], tuple[str, set[str]]]
-"""By a row's texts: its id, and its labels in a form that does not depend on the order."""
+
+
+class _Entry(NamedTuple):
+    id: str
+    said: set[str]
+    """Its labels, in a form that does not depend on the order."""
+    labels: Sequence[str]
+    critical: bool
+    reason: str | None
+    """None for a golden row, whose reason is not read."""
+
+
+_Known = dict[tuple[str, ...], _Entry]
+"""By a row's texts."""
 
 _HEADERS = {
     "id": ("id",),
@@ -67,6 +81,44 @@ def append_promotions(path: Path, promotions: Sequence[Promotion]) -> int:
     return len(new)
 
 
+def outdated_entries(path: Path, kept: Sequence[History]) -> Iterator[str]:
+    """A sentence on each copy in the file that a later decision or label has overtaken.
+
+    `kept` share a target. The file is the user's, who may have edited it, so it is not changed.
+    """
+    files: dict[bool, _Known] = {}
+    for history in kept:
+        now = history.current
+        if (is_pair := now.criterion is None) not in files:
+            try:
+                files[is_pair] = _read(path, now)
+            except InputError:  # It is missing, empty, or has rows of the other kind.
+                files[is_pair] = {}
+        [(texts, wanted)] = _entry_of(now).items()
+        if (entry := files[is_pair].get(texts)) is None:
+            continue
+        there = f'{path} has it as "{entry.id}"'
+        if history.state != "active":
+            yield f"{history.name} is {history.state}, but {there}. Remove it there."
+        elif differences := " and ".join(_differences(entry, wanted, now)):
+            yield f"{history.name} is in use, but {there} {differences}. Correct it there."
+
+
+def _differences(entry: _Entry, wanted: _Entry, now: Promotion) -> Iterator[str]:
+    """Not those that only the user's own edit of the file can explain."""
+    same_reason = (entry.reason or "").split() == now.reason.split()
+    if entry.critical != now.critical and (now.critical or now.change):
+        yield "with `critical`" if entry.critical else "without `critical`"
+    if entry.reason is not None and not same_reason and now.change:
+        yield "with another reason"
+    if (
+        same_reason
+        and entry.labels != wanted.labels
+        and now.reason != default_reason(now.reviewers)
+    ):
+        yield "with A and B the other way round from its reason"
+
+
 def _writer(path: Path, kind: Promotion) -> Callable[[str, Sequence[Promotion]], str]:
     writers = {".jsonl": _extend_jsonl, ".csv": _extend_csv}
     if kind.criterion is None:
@@ -85,44 +137,55 @@ def _has_no_rows(path: Path, text: str) -> bool:
     return content.removeprefix("---").removeprefix("judgeAnchors:") in ("", "[]")
 
 
-def _entry(name: str, task: str, outputs: Sequence[str], labels: Sequence[str]) -> _Known:
+def _entry(
+    name: str,
+    task: str,
+    outputs: Sequence[str],
+    labels: Sequence[str],
+    critical: bool,
+    reason: str | None = None,
+) -> _Known:
     texts = ["\n".join(text.strip().splitlines()) for text in (task, *outputs)]
     winners = dict(zip("AB", texts[1:], strict=False))
     said = {f"wins: {winners[label]}" if label in winners else label for label in labels}
-    return {(texts[0], *sorted(texts[1:])): (name, said)}
+    return {(texts[0], *sorted(texts[1:])): _Entry(name, said, labels, critical, reason)}
+
+
+def _entry_of(p: Promotion) -> _Known:
+    return _entry(p.id, p.task, p.outputs, [p.label], p.critical)
 
 
 def _read(path: Path, kind: Promotion) -> _Known:
     known: _Known = {}
     if kind.target == "anchor":
         for a in read_anchors(str(path), Path()):
-            known |= _entry(a.id, a.task, (a.candidate_a, a.candidate_b), [a.expected_winner])
+            sides = a.candidate_a, a.candidate_b
+            known |= _entry(a.id, a.task, sides, [a.expected_winner], a.critical, a.reason)
     elif kind.criterion is None:
         for row in read_golden_pairs(path):
             sides = row.pair.a.text, row.pair.b.text
-            known |= _entry(row.id, row.pair.task, sides, [*row.human.values()])
+            known |= _entry(row.id, row.pair.task, sides, [*row.human.values()], row.critical)
     else:
-        for single in read_golden_outputs(path):
-            known |= _entry(single.id, single.task, [single.output], [*single.human.values()])
+        for one in read_golden_outputs(path):
+            known |= _entry(one.id, one.task, [one.output], [*one.human.values()], one.critical)
     return known
 
 
 def _missing(path: Path, before: _Known, promotions: Sequence[Promotion]) -> list[Promotion]:
     known, new = dict(before), []
-    ids = {name for name, _ in before.values()}
+    ids = {entry.id for entry in before.values()}
     for promotion in promotions:
-        entry = _entry(promotion.id, promotion.task, promotion.outputs, [promotion.label])
-        [(texts, (_, said))] = entry.items()
+        [(texts, entry)] = _entry_of(promotion).items()
         if texts not in known:
-            known |= entry
+            known[texts] = entry
             # The row under that id has other texts: someone edited it, or it is another row.
             if promotion.id not in ids:
                 new.append(promotion)
             elif not promotion.id.startswith("review-"):
                 new.append(promotion.model_copy(update={"id": f"{promotion.id}-{promotion.item}"}))
-        elif not said <= known[texts][1]:
+        elif not entry.said <= known[texts].said:
             raise InputError(
-                f'Item {promotion.item} contradicts "{known[texts][0]}" in {path}: the same texts '
+                f'Item {promotion.item} contradicts "{known[texts].id}" in {path}: the same texts '
                 "have another label.\nRemove that entry, or label the item again."
             )
     return new
@@ -131,14 +194,12 @@ def _missing(path: Path, before: _Known, promotions: Sequence[Promotion]) -> lis
 def _check_draft(path: Path, draft: Path, before: _Known, new: Sequence[Promotion]) -> None:
     expected = dict(before)
     for promotion in new:
-        expected |= _entry(promotion.id, promotion.task, promotion.outputs, [promotion.label])
+        expected |= _entry_of(promotion)
     try:
         found = _read(draft, new[0])
     except InputError:
         found = {}
-    if {texts: said for texts, (_, said) in found.items()} != {
-        texts: said for texts, (_, said) in expected.items()
-    }:
+    if {t: e.said for t, e in found.items()} != {t: e.said for t, e in expected.items()}:
         raise InputError(
             f"{path} is laid out in a way that cannot be added to, and is unchanged.\n"
             "Write to a new file."
@@ -182,7 +243,8 @@ def _extend_csv(text: str, new: Sequence[Promotion]) -> str:
     rows = [as_row(p) | {"human": p.label, "critical": "true" * p.critical} for p in new]
     if not text.lstrip("\ufeff").strip():
         label = "expectedWinner" if new[0].target == "anchor" else "human"
-        text = ",".join(label if name == "human" else name for name in rows[0]) + "\n"
+        names = [*rows[0], *["reason"] * (new[0].target == "anchor")]
+        text = ",".join(label if name == "human" else name for name in names) + "\n"
     first = text.lstrip("\ufeff").lstrip().splitlines()[0]
     delimiter = max(",;\t", key=first.count)
     meanings = {squash(name): meaning for meaning, names in _HEADERS.items() for name in names}

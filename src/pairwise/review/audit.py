@@ -1,6 +1,7 @@
 """Audit a batch: measure how its judge behaved, and route pairs to people."""
 
 import heapq
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
@@ -9,7 +10,7 @@ from pairwise.batch.stored import stored_entries
 from pairwise.errors import ConflictError, InputError
 from pairwise.records.audits import Alert, Audit
 from pairwise.records.base import digest
-from pairwise.records.queue import CAUSES
+from pairwise.records.queue import CAUSES, Scope
 from pairwise.records.results import Result
 from pairwise.review.doubts import ALERTS, Doubts, find_doubts
 from pairwise.review.items import Queued, output_items, pair_item
@@ -22,13 +23,18 @@ _EXAMPLES = 10
 
 
 def audit_batch(store: Store, batch: str, *, sample: int = 20, outputs: int = 0) -> Audit:
-    """Queue up to `sample` pairs and `outputs` single outputs. What is queued already stays."""
+    """Queue up to `sample` pairs and `outputs` single outputs. What is queued already stays.
+
+    A rejected batch is measured, and queues nothing.
+    """
     for name, size in ("sample", sample), ("outputs", outputs):
         if not 0 <= size <= MAX_SAMPLE:
             raise InputError(f"`{name}` is {size:,}.\nGive a number from 0 to {MAX_SAMPLE:,}.")
     result = store.batches.result(batch := store.batches.find(batch))
     if result.status in ("queued", "running"):
         raise ConflictError(f"{batch} is {result.status}.\nAudit it when it has stopped.")
+    if result.status == "rejected":
+        sample = outputs = 0
     entries, outcomes = stored_entries(batch, store), store.batches.outcomes(batch)
     judged = [outcome for outcome in outcomes if outcome.basis == "judge"]
     sampled = [o for o in outcomes if o.basis == "verifier" and o.judge_score is not None]
@@ -56,12 +62,26 @@ def audit_batch(store: Store, batch: str, *, sample: int = 20, outputs: int = 0)
         routed_at_random=sum(each.random for each in routed),
         routed_outputs=len(singles),
     )
-    return store.queue.audits.add(audit, [*pairs, *singles])
+    return _with_queue(store, store.queue.audits.add(audit, [*pairs, *singles]))
 
 
 def stored_audit(store: Store, batch: str) -> Audit | None:
-    """The batch's newest audit, read back as it was made."""
-    return store.queue.audits.of(store.batches.find(batch))
+    """The batch's newest audit."""
+    audit = store.queue.audits.of(store.batches.find(batch))
+    return audit and _with_queue(store, audit)
+
+
+def _with_queue(store: Store, audit: Audit) -> Audit:
+    """With the queue as it is now, which earlier audits, requests and labels have shaped too."""
+    sizes = Counter(store.queue.slices(scope := Scope(audit.batch)))
+    counts = store.queue.counts(scope)
+    figures = {
+        "routed": sizes["pair", True] + sizes["pair", False],
+        "routed_at_random": sizes["pair", True],
+        "routed_outputs": sizes["output", True] + sizes["output", False],
+        "waiting": counts.items - counts.labelled,
+    }
+    return audit.model_copy(update=figures)
 
 
 def _share(flags: Sequence[bool]) -> float | None:

@@ -1,13 +1,11 @@
 """Blind labelling. The store has pairs in the batch's order; each reviewer gets their own."""
 
-import hmac
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, get_args
 
 from pairwise.errors import ConflictError, InputError, NotFoundError
-from pairwise.records.agreement import Label
-from pairwise.records.pairs import MIRRORED, Winner
+from pairwise.records.pairs import Winner
 from pairwise.records.queue import (
     CAUSES,
     BlindItem,
@@ -21,9 +19,11 @@ from pairwise.records.queue import (
     QueuePage,
     Reveal,
     Scope,
+    ShownLabel,
 )
 from pairwise.review.names import checked_name, checked_note
-from pairwise.review.promoting import standing_promotions
+from pairwise.review.promotion_history import histories, suspensions
+from pairwise.review.sides import is_swapped, turned
 from pairwise.store.store import Store
 
 MAX_PAGE = 500
@@ -55,7 +55,16 @@ def list_queue(
     reviewer = _reviewer(reviewer)
     found = store.queue.page(scope, reviewer, only, after, limit + 1)
     lines = tuple(QueueLine(**_line(each, reviewer)) for each in found[:limit])
-    return QueuePage(items=lines, next=lines[-1].id if len(found) > limit else None)
+    following = lines[-1].id if len(found) > limit else None
+    return QueuePage(items=lines, next=following, notices=queue_notices(store, scope, reviewer))
+
+
+def queue_notices(store: Store, scope: Scope, reviewer: str) -> tuple[str, ...]:
+    """What a reviewer who comes to this part of the queue should know."""
+    notices = suspensions(store, scope, _reviewer(reviewer))
+    if scope.batch and store.batches.status(scope.batch) == "rejected":
+        return f"{scope.batch} was rejected, so none of its items waits for a label.", *notices
+    return tuple(notices)
 
 
 def queue_counts(store: Store, scope: Scope, reviewer: str) -> QueueCounts:
@@ -66,8 +75,8 @@ def next_item(
     store: Store, scope: Scope, reviewer: str, *, after: str | None = None, only: Only = "waiting"
 ) -> BlindItem | None:
     """The first item that waits for this reviewer. To skip one, pass its id as `after`."""
-    lines = list_queue(store, scope, reviewer, only=only, after=after, limit=1).items
-    return blind_item(store, lines[0].id, reviewer) if lines else None
+    found = store.queue.page(scope, _reviewer(reviewer), only, after, 1)
+    return blind_item(store, found[0].item.id, reviewer) if found else None
 
 
 def blind_item(store: Store, item: str, reviewer: str) -> BlindItem:
@@ -77,7 +86,7 @@ def blind_item(store: Store, item: str, reviewer: str) -> BlindItem:
         **_line(found, reviewer),
         task=case.task,
         reference=case.reference,
-        outputs=case.outputs[:: -1 if _swapped(found.item, reviewer) else 1],
+        outputs=case.outputs[:: -1 if is_swapped(found.item, reviewer) else 1],
         criteria=found.item.criteria,
     )
 
@@ -90,16 +99,21 @@ def label_item(
     winner: Winner | None = None,
     grades: Mapping[str, Mark] | None = None,
     note: str = "",
+    clear_note: bool = False,
 ) -> Reveal:
-    """Append a label: a pair's `winner` as this reviewer saw it, or an output's `grades`."""
-    reviewer, found = _reviewer(reviewer), store.queue.get(item).item
-    _check_answer(found, winner, grades or {})
+    """Append a label: a pair's `winner` as this reviewer saw it, or an output's `grades`.
+
+    A correction without a `note` has that of the label before it, unless `clear_note` is set.
+    """
+    reviewer, found = _reviewer(reviewer), store.queue.get(item)
+    _check_answer(found.item, winner, grades or {})
+    earlier = None if clear_note else found.current.get(reviewer)
     label = HumanLabel(
         item=item,
         reviewer=reviewer,
-        winner=MIRRORED[winner] if winner and _swapped(found, reviewer) else winner,
+        winner=turned(winner, is_swapped(found.item, reviewer)),
         grades=dict(grades or {}),
-        note=checked_note(note),
+        note=checked_note(note) or (earlier.note if earlier else ""),
         at=datetime.now(UTC),
     )
     store.queue.add_label(label)
@@ -115,10 +129,12 @@ def reveal_item(store: Store, item: str, reviewer: str) -> Reveal:
             "Label it first: the judge's verdict and other people's labels come afterwards."
         )
     own, case = found.item, store.queue.case(item)
-    swapped = _swapped(own, reviewer)
+    swapped, kept = is_swapped(own, reviewer), histories(store, item=item)
 
-    def turned(label: Label | None) -> Any:
-        return {"A": "B", "B": "A"}.get(label or "", label) if swapped else label
+    def shown(label: HumanLabel) -> ShownLabel:
+        mirrored = is_swapped(own, label.reviewer) != swapped
+        fields = dict(label) | {"winner": turned(label.winner, swapped), "mirrored": mirrored}
+        return ShownLabel.model_validate(fields)
 
     order = -1 if swapped else 1
     why = ["drawn at random"] * own.random
@@ -128,27 +144,24 @@ def reveal_item(store: Store, item: str, reviewer: str) -> Reveal:
         candidates=own.candidates[::order],
         why=tuple(why),
         random=own.random,
-        judge_winner=turned(own.judge_winner),
+        judge_winner=turned(own.judge_winner, swapped),
         judge_grades=own.judge_grades,
-        verifier_winner=turned(own.verifier_winner),
+        verifier_winner=turned(own.verifier_winner, swapped),
         findings=case.findings[::order],
         replies=tuple(
-            r.model_copy(update={"label": turned(r.label), "mirrored": r.mirrored != swapped})
+            r.model_copy(
+                update={"label": turned(r.label, swapped), "mirrored": r.mirrored != swapped}
+            )
             for r in case.replies
         ),
-        labels=tuple(g.model_copy(update={"winner": turned(g.winner)}) for g in found.labels),
-        promoted=tuple(dict.fromkeys(p.target for p in standing_promotions(store, item=item))),
+        labels=tuple(map(shown, found.labels)),
+        promoted=tuple(dict.fromkeys(h.current.target for h in kept if h.state == "active")),
+        promotions=tuple(each.status(reviewer) for each in kept),
     )
 
 
 def _reviewer(name: str) -> str:
     return checked_name(name, "The reviewer's name")
-
-
-def _swapped(item: Item, reviewer: str) -> bool:
-    """Keyed by a secret that stays in the store, so no client can work it out."""
-    signed = hmac.digest(item.secret.encode(), reviewer.encode(), "sha256")
-    return item.kind == "pair" and signed[0] % 2 == 1
 
 
 def _line(found: LabelledItem, reviewer: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from fastapi import HTTPException
 
 from pairwise.api.attempts import check_changes
 from pairwise.api.results import result_of
+from pairwise.api.review import promoted
 from pairwise.batch.imported import may_run
 from pairwise.batch.preflight import preflight
 from pairwise.batch.preparing import Prepared, new_batch_id, prepare
@@ -101,6 +102,8 @@ class Desk:
             raise FieldError("judge", f'No judge "{short(submission.judge)}" is offered. {remedy}')
         anchors, baselines = self._evidence(offer)
         inputs = inputs_of(submission, offer, anchors)
+        suspended = promoted(judge=offer.name, store=self._store).notices
+        inputs = inputs.model_copy(update={"notes": (*inputs.notes, *suspended)})
         try:
             preflight(inputs, lambda _: f'judge "{offer.name}"', workers_here=False)
             return prepare(inputs, baselines, self._store, submission.fresh)
@@ -118,8 +121,8 @@ class Desk:
                 503, "This judge's anchors or baseline cannot be read. The service's log says why."
             ) from None
         ids = {anchor.id for anchor in anchors}
-        promoted = (a for a in promoted_anchors(self._store, offer.name) if a.id not in ids)
-        return (*anchors, *promoted), baselines
+        kept = (a for a in promoted_anchors(self._store, offer.name) if a.id not in ids)
+        return (*anchors, *kept), baselines
 
     def _offer_for(self, tournament: Tournament) -> Offer | None:
         return self.offers.get(next(iter(tournament.judges)))

@@ -27,10 +27,11 @@ from pairwise.store.queue_items import (
     item_of,
 )
 from pairwise.store.queue_tables import items, labels, promotions
-from pairwise.store.schema import blobs
+from pairwise.store.schema import batches, blobs
 
 _ITEMS = sa.select(items.c.id, items.c.body, items.c.random)
 _LABELLED = sa.exists().where(labels.c.item == items.c.id)
+_OPEN = ~sa.exists().where(batches.c.id == items.c.batch, batches.c.status == "rejected")
 
 
 class Queue:
@@ -54,6 +55,12 @@ class Queue:
             )
         return found[0]
 
+    def by_id(self, ids: Sequence[str]) -> dict[str, LabelledItem]:
+        ids = list(dict.fromkeys(ids))
+        chunks = (ids[start : start + CHUNK] for start in range(0, len(ids), CHUNK))
+        found = (self._with_labels(_ITEMS.where(items.c.id.in_(chunk))) for chunk in chunks)
+        return {each.item.id: each for chunk in found for each in chunk}
+
     def case(self, item: str) -> Case:
         query = sa.select(blobs.c.body).join(items).where(items.c.id == item)
         with self._database.read() as connection:
@@ -64,9 +71,9 @@ class Queue:
     ) -> list[LabelledItem]:
         """Items in the queue's order, from the one that follows the item `after`."""
         wanted = {
-            "all": sa.true(),
-            "waiting": ~_labelled_by(reviewer),
-            "unlabelled": ~_LABELLED,
+            "all": _OPEN | _LABELLED,
+            "waiting": _OPEN & ~_labelled_by(reviewer),
+            "unlabelled": _OPEN & ~_LABELLED,
             "labelled": _LABELLED,
         }
         query = _ITEMS.where(_within(scope), wanted[only])
@@ -84,9 +91,11 @@ class Queue:
         total = sa.select(sa.func.count()).select_from(items).where(_within(scope))
         distinct = sa.select(sa.func.count(labels.c.item.distinct())).join_from(labels, items)
         distinct = distinct.where(_within(scope))
+        waiting = total.where(_OPEN, ~_labelled_by(reviewer))
         with self._database.read() as connection:
             return QueueCounts(
-                items=connection.execute(total).scalar_one(),
+                items=connection.execute(total.where(_OPEN | _LABELLED)).scalar_one(),
+                waiting=connection.execute(waiting).scalar_one(),
                 labelled=connection.execute(distinct).scalar_one(),
                 mine=connection.execute(distinct.where(labels.c.reviewer == reviewer)).scalar_one(),
             )
@@ -115,15 +124,18 @@ class Queue:
         with self._database.write() as connection:
             insert_labels(connection, [label])
 
-    def add_promotions(self, made: Sequence[Promotion]) -> None:
-        """Keep those that are new."""
+    def add_promotions(self, made: Sequence[Promotion]) -> bool:
+        """Append all, or none if someone else's decision has taken the revision of one."""
         with self._database.write() as connection:
-            insert_promotions(connection, made)
+            self._database.lock(connection, "promotions")
+            if not (whole := insert_promotions(connection, made) == len(made)):
+                connection.rollback()
+        return whole
 
     def promotions(
         self, scope: Scope, *, judge: str | None = None, item: str | None = None
     ) -> list[Promotion]:
-        """The oldest first, whether or not their labels still stand."""
+        """Every decision as it was stored, the oldest first."""
         query = sa.select(promotions.c.body).join(items).where(_within(scope))
         for column, value in (items.c.judge, judge), (items.c.id, item):
             if value is not None:
@@ -132,7 +144,7 @@ class Queue:
             bodies = connection.scalars(query.order_by(promotions.c.id))
             return list(map(Promotion.model_validate_json, bodies))
 
-    def labels_on(self, ids: Sequence[str]) -> defaultdict[str, list[HumanLabel]]:
+    def _labels_on(self, ids: Sequence[str]) -> defaultdict[str, list[HumanLabel]]:
         """Each item's labels, the oldest first."""
         every = sa.select(labels.c.item, labels.c.body).order_by(labels.c.id)
         given, ids = defaultdict(list), list(dict.fromkeys(ids))
@@ -144,7 +156,7 @@ class Queue:
 
     def _with_labels(self, query: sa.Select[str, str, bool]) -> list[LabelledItem]:
         rows = self._database.rows(query)
-        given = self.labels_on([row.id for row in rows])
+        given = self._labels_on([row.id for row in rows])
         return [LabelledItem(item=item_of(row), labels=tuple(given[row.id])) for row in rows]
 
 

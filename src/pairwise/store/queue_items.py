@@ -44,13 +44,14 @@ def insert_labels(connection: sa.Connection, given: Sequence[HumanLabel]) -> Non
         connection.execute(labels.insert(), rows)
 
 
-def insert_promotions(connection: sa.Connection, made: Sequence[Promotion]) -> None:
+def insert_promotions(connection: sa.Connection, made: Sequence[Promotion]) -> int:
+    """Insert those whose revision is not there yet, and count them."""
     rows = [
-        promotion.model_dump(include={"item", "target", "label"})
-        | {"criterion": promotion.criterion or "", "body": dump(promotion)}
-        for promotion in made
+        p.model_dump(include={"item", "target"})
+        | {"criterion": p.criterion or "", "label": str(p.revision or p.label), "body": dump(p)}
+        for p in made
     ]
-    insert_new(connection, promotions, rows)
+    return insert_new(connection, promotions, rows)
 
 
 def dump_queue(connection: sa.Connection, batch: str) -> QueueDump:

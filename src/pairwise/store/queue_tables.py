@@ -46,7 +46,7 @@ promotions = Table(
     Column("item", Text, ForeignKey("queue_items.id"), nullable=False),
     Column("target", Text, nullable=False),
     Column("criterion", Text, nullable=False),  # Empty for a pair.
-    Column("label", Text, nullable=False),
+    Column("label", Text, nullable=False),  # The promotion's `revision` or, without one, its label.
     Column("body", Text, nullable=False),
     Index("ix_promotions_item", "item", "target", "criterion", "label", unique=True),
 )

@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 
+from pairwise.api import review
 from pairwise.records.pairs import Winner
 from pairwise.records.promotions import Target
 from pairwise.records.queue import Scope
 from pairwise.report.exhibits import blind_exhibit
 from pairwise.review.labelling import blind_item, label_item, queue_counts, reveal_item
-from pairwise.review.promoting import promote_item
 from pairwise.server.access import OpenStore, Reviewer
 from pairwise.server.pages import links
 from pairwise.server.pages.queue import InScope
@@ -49,12 +49,15 @@ def label_form(
     fields: Annotated[dict[str, Any], Depends(_fields)],
     winner: Annotated[Winner | None, Form()] = None,
     note: Text = "",
+    clear_note: Annotated[bool, Form()] = False,
 ) -> Response:
     def act() -> str:
         # By number, since a criterion's name need not survive a form unchanged.
         criteria = enumerate(store.queue.get(item).item.criteria)
         grades = {name: fields.get(f"grade-{number}", "") for number, name in criteria}
-        label_item(store, item, caller.name, winner=winner, grades=grades, note=note)
+        label_item(
+            store, item, caller.name, winner=winner, grades=grades, note=note, clear_note=clear_note
+        )
         return links.queue(scope, item)
 
     show = partial(_show, request, store, scope, item, caller.name, again=True, typed=note)
@@ -74,10 +77,37 @@ def promote_form(
 ) -> Response:
     def act() -> str:
         reveal_item(store, item, caller.name)  # A refusal could give away others' labels.
-        promote_item(store, item, to, caller.name, reason=reason, critical=critical)
+        review.promote(
+            item, target=to, reason=reason, critical=critical, who=caller.name, store=store
+        )
         return links.queue(scope, item)
 
     return submitted(act, partial(_show, request, store, scope, item, caller.name, typed=reason))
+
+
+@router.post("/queue/{item}/promotions/changes")
+def change_form(
+    caller: Reviewer,
+    request: Request,
+    store: OpenStore,
+    scope: InScope,
+    item: str,
+    target: Target,
+    criterion: str | None = None,
+    withdraw: Annotated[bool, Form()] = False,
+    why: Text = "",
+    reason: Text = "",
+    critical: Annotated[bool, Form()] = False,
+) -> Response:
+    def act() -> str:
+        reveal_item(store, item, caller.name)
+        edit = partial(review.edit_promotion, reason=reason, critical=critical)
+        change = review.withdraw_promotion if withdraw else edit
+        change(item, why=why, target=target, criterion=criterion, who=caller.name, store=store)
+        return links.queue(scope, item)
+
+    typed = {"of": (target, criterion), "why": why, "reason": reason, "critical": critical}
+    return submitted(act, partial(_show, request, store, scope, item, caller.name, change=typed))
 
 
 def _show(
@@ -89,10 +119,14 @@ def _show(
     problem: Problem | None = None,
     *,
     again: bool = False,
-    typed: str = "",
+    typed: str | None = None,
+    change: dict[str, Any] | None = None,
 ) -> Response:
+    """`typed` and `change` are what a refused form held."""
     blind = blind_item(store, item, reviewer)
-    reveal = reveal_item(store, item, reviewer) if blind.mine and not again else None
+    reveal = reveal_item(store, item, reviewer) if blind.mine else None
+    if reveal and again:
+        typed, reveal = reveal.current[reviewer].note if typed is None else typed, None
     return render(
         request,
         "revealed.html" if reveal else "blind.html",
@@ -100,8 +134,9 @@ def _show(
         item=blind,
         sides=[blind_exhibit(output, OUTPUT_CHARS) for output in blind.outputs],
         reveal=reveal,
-        labels={label.reviewer: label for label in reveal.labels} if reveal else {},
+        labels=reveal.current if reveal else {},
         scope=scope,
         counts=queue_counts(store, scope, reviewer),
-        typed=typed,
+        typed=typed or "",
+        change=change,
     )

@@ -4,18 +4,20 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
 
+from pairwise.api import review
 from pairwise.readers.problems import count
 from pairwise.records.audits import LabelSummary, SliceAgreement
+from pairwise.records.promotions import NOUNS, Promotion, Target
 from pairwise.records.queue import Only, Scope
 from pairwise.report.outline import Cell
 from pairwise.report.wording import percent, span
 from pairwise.review.agreement import label_summary
-from pairwise.review.labelling import list_queue, queue_counts, scope_of
+from pairwise.review.labelling import list_queue, next_item, queue_counts, scope_of
 from pairwise.review.promoted_files import anchors_file, golden_file
-from pairwise.review.promoting import standing_promotions
 from pairwise.server.access import OpenStore, Reader, Reviewer, find_batch
 from pairwise.server.pages import links
 from pairwise.server.pages.rendering import PAGE_SIZE, go_to, head_of, render
+from pairwise.store.store import Store
 
 router = APIRouter()
 
@@ -40,7 +42,7 @@ def queue_page(
     counts = queue_counts(store, scope, caller.name)
     # Across batches, a figure would mix judges, and slices that were drawn at different rates.
     summary = label_summary(store, scope) if any(scope) and counts.labelled else None
-    promoted = standing_promotions(store, scope) if any(scope) else []
+    anchors, golden = (_in_use(store, scope, target) for target in NOUNS)
     return render(
         request,
         "queue.html",
@@ -52,8 +54,9 @@ def queue_page(
         collections={} if any(scope) else store.queue.collections(),
         summary=summary,
         figures=summary and _figures(summary),
-        anchors=sum(each.target == "anchor" for each in promoted),
-        golden=list(dict.fromkeys(each.criterion for each in promoted if each.target == "golden")),
+        anchors=len(anchors),
+        golden=list(dict.fromkeys(each.criterion for each in golden)),
+        promoted=sorted((*anchors, *golden), key=lambda each: each.at, reverse=True)[:PAGE_SIZE],
     )
 
 
@@ -61,20 +64,24 @@ def queue_page(
 def next_page(
     caller: Reviewer, store: OpenStore, scope: InScope, after: str | None = None
 ) -> Response:
-    waiting = list_queue(store, scope, caller.name, only="waiting", after=after, limit=1).items
-    return go_to(links.queue(scope, waiting[0].id if waiting else ""))
+    waiting = next_item(store, scope, caller.name, after=after)
+    return go_to(links.queue(scope, waiting.id if waiting else ""))
 
 
 @router.get("/queue/anchors.yaml")
 def anchors_download(_: Reviewer, store: OpenStore, scope: InScope) -> Response:
-    return _download("anchors.yaml", anchors_file(standing_promotions(store, scope)))
+    return _download("anchors.yaml", anchors_file(_in_use(store, scope, "anchor")))
 
 
 @router.get("/queue/golden.jsonl")
 def golden_download(
     _: Reviewer, store: OpenStore, scope: InScope, criterion: str | None = None
 ) -> Response:
-    return _download("golden.jsonl", golden_file(standing_promotions(store, scope), criterion))
+    return _download("golden.jsonl", golden_file(_in_use(store, scope, "golden"), criterion))
+
+
+def _in_use(store: Store, scope: Scope, target: Target) -> tuple[Promotion, ...]:
+    return review.promoted(target=target, store=store, **scope._asdict()).promotions
 
 
 def _download(name: str, text: str) -> Response:

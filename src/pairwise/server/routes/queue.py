@@ -2,12 +2,12 @@
 
 from pydantic import Field
 
+from pairwise.api import review
 from pairwise.records.base import Name, Record
 from pairwise.records.pairs import Winner
-from pairwise.records.promotions import Promotion, Target
+from pairwise.records.promotions import Promoted, Promotion, Target
 from pairwise.records.queue import BlindItem, Mark, Only, QueuePage, Reveal
 from pairwise.review import labelling
-from pairwise.review.promoting import promote_item
 from pairwise.server.access import OpenStore, Reader, Reviewer, find_batch
 from pairwise.server.routes.plumbing import After, Limit, api_router
 
@@ -20,12 +20,30 @@ class Answer(Record):
     grades: dict[Name, Mark] = Field(default={}, max_length=100)
     """For a single output: one for each of its `criteria`."""
     note: str = Field(default="", max_length=10_000)
+    """A correction without one keeps your earlier note, unless `clear_note` is set."""
+    clear_note: bool = False
 
 
 class Proposal(Record):
     to: Target
     reason: str = Field(default="", max_length=10_000)
+    """With A and B as you were shown them. By default, the labels' notes."""
     critical: bool = False
+
+
+class Withdrawal(Record):
+    why: str = Field(min_length=1, max_length=10_000)
+    """It stays on record, with your name and the time."""
+    target: Target | None = None
+    """Needed if the item is both an anchor and a golden row."""
+    criterion: Name | None = None
+    """Of a single output's golden rows, this one alone."""
+
+
+class Edit(Withdrawal):
+    reason: str = Field(default="", max_length=10_000)
+    """With A and B as you were shown them. By default, it stays as it is."""
+    critical: bool | None = None
 
 
 @router.get("/queue")
@@ -63,8 +81,45 @@ def show_labels(caller: Reviewer, item: str, store: OpenStore) -> Reveal:
 
 @router.post("/queue/{item}/promotions")
 def promote(caller: Reviewer, item: str, proposal: Proposal, store: OpenStore) -> list[Promotion]:
-    """Make an item that you have labelled an anchor or a golden row. Needs a reviewer."""
+    """Make an item that you have labelled an anchor or a golden row. Needs a reviewer.
+
+    If it is one already, `who` and `at` stay those of its maker, and a new `reason` or `critical`
+    is applied as an edit, which `change` records.
+    """
     labelling.reveal_item(store, item, caller.name)  # The answer would give away others' labels.
-    return promote_item(
-        store, item, proposal.to, caller.name, reason=proposal.reason, critical=proposal.critical
+    asked = proposal.model_dump(exclude={"to"})
+    made = review.promote(item, target=proposal.to, who=caller.name, store=store, **asked)
+    return list(made.promotions)
+
+
+@router.post("/queue/{item}/promotions/edits")
+def edit_promotion(caller: Reviewer, item: str, edit: Edit, store: OpenStore) -> Promoted:
+    """Edit the anchor or golden rows of an item that you have labelled. Needs a reviewer."""
+    labelling.reveal_item(store, item, caller.name)
+    return review.edit_promotion(item, who=caller.name, store=store, **dict(edit))
+
+
+@router.post("/queue/{item}/promotions/withdrawals")
+def withdraw_promotion(
+    caller: Reviewer, item: str, asked: Withdrawal, store: OpenStore
+) -> Promoted:
+    """Withdraw the anchor or golden rows of an item that you have labelled. Needs a reviewer."""
+    labelling.reveal_item(store, item, caller.name)
+    return review.withdraw_promotion(item, who=caller.name, store=store, **dict(asked))
+
+
+@router.get("/promotions")
+def list_promotions(
+    _: Reviewer,
+    store: OpenStore,
+    target: Target = "anchor",
+    batch: str | None = None,
+    collection: str | None = None,
+    judge: str | None = None,
+    history: bool = False,
+) -> Promoted:
+    """The anchors or golden rows in use or, with `history`, every decision. Needs a reviewer."""
+    batch = batch and find_batch(store, batch)
+    return review.promoted(
+        target=target, batch=batch, collection=collection, judge=judge, history=history, store=store
     )
