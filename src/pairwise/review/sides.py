@@ -16,4 +16,4 @@ def is_swapped(item: Item, reviewer: str) -> bool:
 
 def turned(label: L, swapped: bool) -> L:
     """The same answer with the sides exchanged, if they are."""
-    return cast(L, {"A": "B", "B": "A"}.get(label or "", label)) if swapped else label
+    return cast(L, "B" if label == "A" else "A") if swapped and label in ("A", "B") else label
