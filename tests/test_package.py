@@ -9,11 +9,12 @@ import pairwise
 from tests.manual import ROOT
 
 PUBLIC = """
-agreement approve audit batches calibrate cancel cancel_job compare dry_run export export_batch gate
-import_batch import_results label label_summary logs overlap promote quarantine rank reject rejudge
-release render resubmit resume review_item review_queue revised_ranking run sample scorecard show
-status submit Changes GateResult Plan Progress Ranking Result Scorecard Tournament ConflictError
-InputError MissingExtraError NotFoundError PairwiseError StoppedError StoreError
+agreement approve audit batches calibrate cancel cancel_job compare dry_run edit_promotion export
+export_batch gate import_batch import_results label label_summary logs overlap promote promoted
+quarantine rank reject rejudge release render resubmit resume review_item review_queue
+revised_ranking run sample scorecard show status submit withdraw_promotion Changes GateResult Plan
+Progress Ranking Result Scorecard Tournament ConflictError InputError MissingExtraError
+NotFoundError PairwiseError StoppedError StoreError
 """
 
 
