@@ -188,7 +188,7 @@ def test_broken_lines_are_named_and_the_rest_is_drawn(tmp_path, monkeypatch):
     top = b"\0" * 7000 + first + b'\n{"prompt": "cut\n\n{"prompt": "\xff"}\n' + b"[" * 4000 + b"\n"
     log.write_bytes(top + log.read_bytes() + last[:20])
     assert drawn(log) == (
-        [("question 1", "answer 1"), ("question 2", "answer 2")],
+        [("question 1", "answer 1"), ("cut \ufffd", "answer 0"), ("question 2", "answer 2")],
         {
             "line 2": "it is not one JSON object",
             "line 4": "it is not UTF-8 text",
@@ -197,12 +197,11 @@ def test_broken_lines_are_named_and_the_rest_is_drawn(tmp_path, monkeypatch):
             "line 7": "it holds an image or a file, and judges are shown only text",
             "line 8": "the line is too long",
             "line 9": "it has no prompt",
-            "line 10": "it is not one JSON object",
             "line 12": "it has no line break yet",
         },
     )
     log.write_bytes(log.read_bytes() + last[20:])
-    assert drawn(log)[0][2:] == [("question 3", "answer 3")]
+    assert drawn(log)[0][3:] == [("question 3", "answer 3")]
 
 
 def test_broken_rows_of_a_csv_are_named_and_a_half_written_one_waits(tmp_path):
