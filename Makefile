@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo demo-quarantine test lint constraints
+.PHONY: demo demo-quarantine test lint constraints release-fixtures
 
 demo: .venv/local.ok
 	$(BIN)/pairwise run examples/demo/tournament.yaml
@@ -21,6 +21,11 @@ lint: .venv/dev.ok
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# After a release: make release-fixtures COMMIT=v0.2.0. Needs PostgreSQL.
+COMMIT ?= HEAD
+release-fixtures: .venv/dev.ok
+	$(BIN)/python -m tests.releases.add $(COMMIT)
 
 # After a change to the dependencies in pyproject.toml. Needs uv, and keeps the other pins.
 constraints:

@@ -2,18 +2,13 @@
 
 import re
 from functools import cache
-from pathlib import Path
 
 import pytest
 
+from tests.releases.fixtures import each_release
 from tests.releases.surface import ANY_TEXT, PARTS, REQUIRED
 
-RELEASES = sorted(folder.parent for folder in Path(__file__).parent.glob("*/surface"))
-
-pytestmark = [
-    pytest.mark.parametrize("part", PARTS),
-    pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name),
-]
+pytestmark = [each_release, pytest.mark.parametrize("part", PARTS)]
 
 
 @cache
