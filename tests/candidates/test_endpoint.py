@@ -6,7 +6,8 @@ import httpx
 import pytest
 from httpx_aiohttp import HttpxAiohttpClient
 
-from pairwise.candidates.endpoint import Unreachable, call_endpoint
+from pairwise.candidates.endpoint import call_endpoint
+from pairwise.providers.sign_in import Signer
 from pairwise.records.candidates import HttpCandidate
 from pairwise.records.tasks import Task
 
@@ -36,7 +37,7 @@ def call(request):
         ):
             url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/run"
             candidate = HttpCandidate(**{"name": "a", "url": url, "api_key_env": "KEY", **settings})
-            return await call_endpoint(candidate, TASK, 1, client, {"KEY": KEY})
+            return await call_endpoint(candidate, TASK, 1, client, Signer(candidate, {"KEY": KEY}))
 
     def call(response, **settings):
         return asyncio.run(exchange(response, settings))
@@ -61,6 +62,7 @@ def test_reply_that_is_not_json_is_the_text(call):
     [
         (reply(500, b"Traceback"), {}, "HTTP 500"),
         (reply(422), {}, "HTTP 422"),
+        (reply(403, b"Request blocked: prompt injection"), {}, "HTTP 403"),
         (reply(200, b'{"answer": 1}'), {}, "`output`"),
         (reply(200, b"[" * 5000), {}, "not a JSON object"),
         (reply(200, b"\xff"), {}, "not UTF-8"),
@@ -74,20 +76,21 @@ def test_candidates_own_fault_is_a_crash(call, response, settings, crash):
 
 
 def test_outage_is_not_the_candidates_fault(call):
-    assert call(reply(429, header="retry-after: 7")) == Unreachable(
-        detail="HTTP 429", retry_after=7
-    )
+    limited = call(reply(429, header="retry-after: 7"))
+    assert (limited.answer.detail, limited.remedy, limited.wait) == ("HTTP 429", "slow_down", 7)
+    assert call(reply(498)).remedy == call(reply(503, b"Slow Down")).remedy == "slow_down"
     for response in reply(503), b"", b"not http\r\n\r\n", reply(200, b"cut short")[:-3]:
-        assert call(response).retryable
+        assert call(response).remedy == "retry"
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        assert call(b"", url=f"http://127.0.0.1:{closed.getsockname()[1]}").retryable
+        assert call(b"", url=f"http://127.0.0.1:{closed.getsockname()[1]}").remedy == "retry"
 
 
-@pytest.mark.parametrize("status", [401, 404, 307])
+@pytest.mark.parametrize("status", [401, 404, 407, 307])
 def test_wrong_key_or_address_is_not_worth_another_attempt(call, status):
-    assert not call(reply(status, header="location: /elsewhere")).retryable
+    assert call(reply(status, header="location: /elsewhere")).remedy == "stop"
 
 
 def test_key_that_the_endpoint_echoes_is_masked(call):
     assert call(reply(500, f"bad {KEY}".encode())).stderr == "bad [masked: API_KEY]"
+    assert KEY not in call(reply(401, f"bad {KEY}".encode())).model_dump_json()

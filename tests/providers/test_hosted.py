@@ -65,14 +65,14 @@ def test_conversation_is_sent_as_messages(server, provider):
 
 def test_each_host_gets_its_own_dialect():
     def protocol(url):
-        return OpenAI(Model(provider="openai", model="m", base_url=url), KEY)
+        return OpenAI(Model(provider="openai", model="m", base_url=url))
 
     assert "max_completion_tokens" in protocol(None).request(PROMPT)
     assert protocol("https://openrouter.ai/api/v1").request(PROMPT)["plugins"] == [
         {"id": "context-compression", "enabled": False}
     ]
     azure = protocol("https://x.openai.azure.com/openai/deployments/d?api-version=1")
-    assert azure.headers == {"api-key": KEY}
+    assert azure.key_header == "api-key"
     assert str(azure.url).endswith("/deployments/d/chat/completions?api-version=1")
 
 

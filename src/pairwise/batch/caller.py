@@ -12,6 +12,7 @@ from pairwise.batch.standing import Member
 from pairwise.calibration.cuts import FEWEST_TOKENS, Counted, Cut, CutCheck
 from pairwise.errors import StoppedError
 from pairwise.judges.packets import Packet
+from pairwise.providers.faults import UNREADABLE, is_turned_away
 from pairwise.providers.prices import size_of
 from pairwise.records.calls import Call, Exchange, PairId, Remedy
 from pairwise.records.judges import Criterion
@@ -49,6 +50,12 @@ class Request(NamedTuple):
     packet: str | None = None
     prompt: Prompt | None = None
     """Sent in place of the case's packet, only for the server to count its tokens."""
+
+    @property
+    def task(self) -> str | None:
+        if isinstance(self.case, CriterionCase):
+            return self.case.task
+        return None if self.case.purpose == "padded" else self.case.pair.task
 
     def call(self, judge: str, reply: Verdict | Grade | Failure, **details: object) -> Call:
         case = self.case
@@ -144,6 +151,10 @@ class Caller:
                 # Servers refuse a prompt that is too long in many ways, a timeout among them.
                 reply = Failure(kind="too_long", detail=reply.detail)
             replies.append(reply)
+        anchors = [r for q, r in zip(questions, replies, strict=True) if q.purpose == "anchor"]
+        blocked = [r for r in anchors if isinstance(r, Failure) and is_turned_away(r)]
+        if blocked and blocked == anchors:  # A firewall or guardrail, and no reply of the judge.
+            raise self._no_judge(blocked[0])
         return replies
 
     def ask_all(self, cases: Sequence[Question | CriterionCase]) -> list[Verdict | Grade | Failure]:
@@ -184,7 +195,9 @@ class Caller:
             else:
                 prompt, billing = packet.prompt, member.billing
                 worst = Charge(1, billing.worst_cost(prompt))
-                yield Job((request, packet), prompt, worst, billing.likely_tokens(prompt))
+                yield Job(
+                    (request, packet), prompt, worst, billing.likely_tokens(prompt), request.task
+                )
 
     def _packet(self, request: Request) -> Packet | Failure:
         case, packets = request.case, self._member.packets
@@ -209,7 +222,8 @@ class Caller:
         else:
             is_pair = isinstance(request.case, Question)
             reply = (member.packets.verdict if is_pair else member.packets.grade)(answer, packet)
-            remedy = "retry" if isinstance(answer, str) else "none"  # Odds would come out the same.
+            # Odds would come out the same.
+            remedy = UNREADABLE.remedy if isinstance(answer, str) else "none"
 
         usage, cost, charge = member.billing.bill(packet.prompt, exchange, job.worst)
         self._controls.ledger.settle(job.worst, charge)
@@ -223,7 +237,7 @@ class Caller:
         call = request.call(
             member.name,
             reply,
-            raw=answer if isinstance(answer, str) else exchange.raw,
+            raw=exchange.whole_reply,
             cut=packet.cut,
             usage=usage,
             cost=cost,

@@ -5,6 +5,7 @@ and because all workers must back off together.
 """
 
 import heapq
+import math
 import random
 import time
 from collections.abc import Iterable, Iterator
@@ -15,6 +16,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from pairwise.batch.budget import Charge
 from pairwise.batch.controls import Controls
 from pairwise.batch.pacing import Pacer, Stamp
+from pairwise.batch.streaks import Streak
 from pairwise.errors import StoppedError
 from pairwise.records.calls import Exchange, Remedy, is_unanswered
 from pairwise.records.pairs import Failure
@@ -42,6 +44,8 @@ class Job(Generic[T]):
     worst: Charge = field(default_factory=Charge)
     tokens: int = 0
     """An estimate, for the limit on tokens a minute."""
+    task: str | None = None
+    """What the prompt is about. None for one that is meant to overstrain the server."""
     stamp: Stamp = field(init=False)
     unusable: int = 0
     errors: int = 0
@@ -63,7 +67,7 @@ class Dispatcher(Generic[T]):
         self._depth = 1 if self._pacer.has_limits else 2
         self._sent: dict[int, Job[T]] = {}
         self._waiting: list[tuple[float, int, Job[T]]] = []
-        self._order = count()
+        self._order, self._streak = count(), Streak()
         self._answers = self._given_up = 0
         self._error: StoppedError | None = None
         self._can_spare = True
@@ -96,6 +100,8 @@ class Dispatcher(Generic[T]):
                     return
             if attempts := self._receive():
                 yield attempts
+                if not try_all:
+                    self._stop_a_streak()
             self._controls.meter.show()
 
     def retry(self, job: Job[T], failure: Failure, remedy: Remedy, wait: float | None) -> bool:
@@ -180,11 +186,17 @@ class Dispatcher(Generic[T]):
             if not is_unanswered(result):
                 self._answers, self._given_up = self._answers + 1, 0
             self._first_alone = False
+            self._streak.add(ticket, job.task, result)
             attempts.append((job, result))
         while self._pool.events:
             event, details = self._pool.events.pop(0)
             self._controls.meter.log(event, owner=self._owner, **details)
         return attempts
+
+    def _stop_a_streak(self) -> None:
+        oldest = next(iter(self._sent), math.inf)
+        if failure := self._streak.general_failure(oldest, can_spare=self._can_spare):
+            self._halt(StoppedError(f"{self._owner} fails every call: {failure.detail}"))
 
     def _back_off(self, job: Job[T], wait: float | None) -> None:
         now = time.monotonic()

@@ -7,6 +7,7 @@ from pairwise.errors import InputError
 from pairwise.records.candidates import CommandCandidate, HttpCandidate, ModelCandidate
 from pairwise.records.history import Decision
 from pairwise.records.models import Model
+from pairwise.records.sign_in import SignIn
 from pairwise.records.tournament import Tournament
 from pairwise.records.verifiers import CommandVerifier
 from pairwise.store.store import Store
@@ -40,13 +41,19 @@ def would_run(tournament: Tournament) -> Iterator[str]:
             given = f", given {', '.join(part.env)}" * bool(part.env)
             lines.append(f"run `{shlex.join(part.command)}` among the export's files{given}")
         elif isinstance(part, HttpCandidate):
-            lines.append(_call(part.url, part.api_key_env))
+            lines.append(_call(part.url, part))
         elif isinstance(part, Model | ModelCandidate) and part.provider == "local":
             lines.append(f"download and run the model {part.model}")
         elif isinstance(part, Model):
-            lines.append(_call(part.base_url or f"the {part.provider} API", part.key_variable))
+            lines.append(_call(part.base_url or f"the {part.provider} API", part))
     yield from (line.replace("\n", "\\n") for line in dict.fromkeys(lines))
 
 
-def _call(address: str, key: str | None) -> str:
-    return f"call {address}" + f", sending it the value of {key}" * bool(key)
+def _call(address: str, settings: SignIn) -> str:
+    names = filter(None, (settings.key_variable, *settings.headers_env.values()))
+    sent = [f"the value of {name}" for name in names]
+    if settings.api_key_file:
+        sent.append(f"the contents of {settings.api_key_file}")
+    if settings.api_key_command:
+        sent.append(f"what it gets by running `{shlex.join(settings.api_key_command)}`")
+    return f"call {address}" + f", sending it {' and '.join(sent)}" * bool(sent)

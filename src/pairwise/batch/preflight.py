@@ -14,6 +14,7 @@ from pairwise.records.candidates import CommandCandidate, HttpCandidate, ModelCa
 from pairwise.records.inputs import Inputs
 from pairwise.records.judges import Judge
 from pairwise.records.models import Model
+from pairwise.records.sign_in import SignIn
 from pairwise.records.tournament import Budget, Tournament
 from pairwise.records.verifiers import CommandVerifier
 from pairwise.workers import needs
@@ -61,10 +62,9 @@ def needs_of(tournament: Tournament) -> Iterator[tuple[Keys, Need]]:
     for keys, item in _parts(tournament):
         if isinstance(item, Model) and item.provider == "local":
             yield (*keys, "provider"), needs.embedded_model
-        elif isinstance(item, Model):
-            yield (*keys, "api_key_env"), partial(needs.key, item.key_variable)
-        elif isinstance(item, HttpCandidate):
-            yield (*keys, "api_key_env"), partial(needs.key, item.api_key_env)
+        elif isinstance(item, Model | HttpCandidate):
+            used = (key for key in SignIn.model_fields if key != "auth" and getattr(item, key))
+            yield (*keys, next(used, "api_key_env")), partial(needs.server, item)
         elif isinstance(item, CommandCandidate | CommandVerifier):
             yield (*keys, "command"), partial(needs.program, item.command, item.env)
 

@@ -133,9 +133,8 @@ class Producer:
             return Job(unit, unit)
         prompter, billing = self._model
         prompt = prompter.prompt(*unit)
-        return Job(
-            unit, prompt, Charge(cost=billing.worst_cost(prompt)), billing.likely_tokens(prompt)
-        )
+        worst = Charge(cost=billing.worst_cost(prompt))
+        return Job(unit, prompt, worst, billing.likely_tokens(prompt), unit[0].id)
 
     def _settle(
         self, job: Job[Unit], result: Output | Exchange, attempt: Attempt

@@ -2,51 +2,49 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from functools import partial
 
 import aiohttp
 import httpx
 
 from pairwise.candidates.exchange import request_for, with_answer, with_stderr_cut
-from pairwise.processes.environment import value_masker, variables
+from pairwise.processes.environment import value_masker
 from pairwise.processes.masking import mask_output
-from pairwise.records.base import Record
+from pairwise.providers.faults import json_in, read_fault, read_silence
+from pairwise.providers.sign_in import Signer
+from pairwise.records.calls import Exchange
 from pairwise.records.candidates import HttpCandidate
+from pairwise.records.pairs import Failure
 from pairwise.records.tasks import Output, Task
 
 _CONNECT_SECONDS = 10.0
-_OUTAGES = frozenset({408, 425, 429, 502, 503, 504, 529})
-_WRONG_SETUP = frozenset({401, 402, 403, 404, 405, 407, *range(300, 400)})
-
-
-class Unreachable(Record):
-    """The candidate was not reached, so this says nothing about it."""
-
-    detail: str
-    retryable: bool = True
-    """False for a wrong address or key, which another attempt would not mend."""
-    retry_after: float | None = None
-    """Seconds that the endpoint asked for."""
 
 
 async def call_endpoint(
+    candidate: HttpCandidate, task: Task, trial: int, client: httpx.AsyncClient, signer: Signer
+) -> Output | Exchange:
+    """POST the task. An Exchange is a failure that says nothing about the candidate.
+
+    The timeout runs from now, so `client` should have a connection free.
+    """
+    result = await signer.send(partial(_post, candidate, task, trial, client, signer))
+    if isinstance(result, Exchange):
+        return result
+    secrets = {"API_KEY": "\n".join(signer.keys), "HEADER": "\n".join(signer.header_values)}
+    return with_stderr_cut(mask_output(result, value_masker(secrets)))
+
+
+async def _post(
     candidate: HttpCandidate,
     task: Task,
     trial: int,
     client: httpx.AsyncClient,
-    environ: Mapping[str, str],
-) -> Output | Unreachable:
-    """POST the task. The timeout runs from now, so `client` should have a connection free."""
+    signer: Signer,
+    signed: dict[str, str],
+) -> Output | Exchange:
     # Uncompressed, so that the limit on bytes also bounds memory.
-    headers = {"content-type": "application/json", "accept-encoding": "identity"}
-    key = ""
-    if name := candidate.api_key_env:
-        key = variables([name], environ)[name].strip()
-        if not (key and key.isascii() and key.isprintable()):
-            return Unreachable(detail=f"{name} is empty or not a bearer token", retryable=False)
-        headers["authorization"] = f"Bearer {key}"
-    mask = value_masker({"API_KEY": key})
-
+    headers = {"content-type": "application/json", "accept-encoding": "identity", **signed}
+    body = bytearray()
     started = time.monotonic()
     output = Output(task_id=task.id, trial=trial)
     try:
@@ -62,34 +60,36 @@ async def call_endpoint(
                 follow_redirects=False,
             ) as response,
         ):
-            if response.status_code in _OUTAGES | _WRONG_SETUP:
-                return _turned_away(response)
-            output = await _read(output, response, candidate.max_output_bytes)
+            async for chunk in response.aiter_bytes():
+                body += chunk
+                if len(body) > candidate.max_output_bytes:
+                    break
     except TimeoutError:
         output = output.model_copy(update={"crash": f"timed out after {candidate.timeout:g} s"})
     except (httpx.HTTPError, aiohttp.ClientError) as error:  # The transport maps only some.
-        return Unreachable(detail=mask(f"{type(error).__name__}: {error}", []))
-    output = output.model_copy(update={"seconds": time.monotonic() - started})
-    return with_stderr_cut(mask_output(output, mask))
+        return read_silence(error, signer.masked(f"{type(error).__name__}: {error}"))
+    else:
+        if not response.is_success and (fault := _fault(response, bytes(body), signer)):
+            return fault
+        output = _read(output, response, bytes(body), candidate.max_output_bytes)
+    return output.model_copy(update={"seconds": time.monotonic() - started})
 
 
-def _turned_away(response: httpx.Response) -> Unreachable:
-    detail = f"HTTP {response.status_code}"
-    if response.status_code in _WRONG_SETUP:
-        return Unreachable(detail=f"{detail}; check `url` and `api_key_env`", retryable=False)
-    wait = response.headers.get("retry-after", "")
-    return Unreachable(detail=detail, retry_after=float(wait[:9]) if wait.isdecimal() else None)
+def _fault(response: httpx.Response, body: bytes, signer: Signer) -> Exchange | None:
+    """None where the candidate is at fault: it broke, or it refused this task."""
+    raw = signer.masked(body.decode(errors="replace"))
+    fault = read_fault(response.status_code, response.headers, json_in(raw), raw)
+    assert isinstance(fault.answer, Failure)
+    is_outside = fault.remedy in ("stop", "slow_down") or fault.answer.kind == "unavailable"
+    return fault if is_outside and response.status_code != 500 else None
 
 
-async def _read(output: Output, response: httpx.Response, limit: int) -> Output:
-    body = bytearray()
-    async for chunk in response.aiter_bytes():
-        body += chunk
-        if len(body) > limit:
-            crash = f"answered with more than {limit:,} bytes (`max_output_bytes`)"
-            return output.model_copy(update={"crash": crash})
+def _read(output: Output, response: httpx.Response, body: bytes, limit: int) -> Output:
+    if len(body) > limit:
+        crash = f"answered with more than {limit:,} bytes (`max_output_bytes`)"
+        return output.model_copy(update={"crash": crash})
     if not response.is_success:
         stderr = body.decode(errors="replace").replace("\0", "\ufffd")
         return output.model_copy(update={"crash": f"HTTP {response.status_code}", "stderr": stderr})
     is_json = "json" in response.headers.get("content-type", "").lower()
-    return with_answer(output, bytes(body), is_json=is_json)
+    return with_answer(output, body, is_json=is_json)

@@ -17,6 +17,7 @@ _SETTINGS = {
     "temperature",
     "max_output_tokens",
     "extra_body",
+    "system_message",
     "system",
     "template",
 }
@@ -70,7 +71,10 @@ def output_of(exchange: Exchange, task: Task, trial: int, cost: float | None) ->
         return output.model_copy(update={"text": answer})
     if isinstance(answer, dict) or answer.kind in ("unavailable", "rejected"):
         return None
-    if answer.kind == "too_long" or exchange.turned_away:
+    if exchange.may_be_general:  # The server may have taken the answer for reasoning.
+        return None
+    is_filtered = answer.kind == "refused" and exchange.remedy == "none"
+    if answer.kind == "too_long" or exchange.turned_away or is_filtered:
         return output.model_copy(update={"crash": answer.detail})
-    # An answer that is cut off, refused or empty is what this candidate's users would get.
+    # An answer that is cut off, declined or empty is what this candidate's users would get.
     return output.model_copy(update={"text": exchange.raw})

@@ -18,6 +18,7 @@ _SETTINGS = {
     "temperature",
     "max_output_tokens",
     "extra_body",
+    "system_message",
     "max_output_chars",
     "overflow",
 }
@@ -54,7 +55,7 @@ class Packets:
     def criterion_version(self, criterion: Criterion) -> str:
         """A hash of all that can change a grade."""
         sample = self._criterion_prompt(criterion, "…", "…", "…")
-        settings = {name: self.settings[name] for name in _SETTINGS}
+        settings = {name: value for name, value in self.settings.items() if name in _SETTINGS}
         return digest(settings, sample.system, sample.user, criterion.per)[:8]
 
     def pair(self, shown: Pair) -> Packet | Failure:

@@ -4,21 +4,12 @@ from typing import Any
 
 import httpx
 
+from pairwise.providers.faults import read_reply
+from pairwise.providers.sign_in import is_azure
 from pairwise.providers.usage import anthropic_usage
 from pairwise.records.calls import Exchange
 from pairwise.records.models import Model, Prompt
-from pairwise.records.pairs import Failure
-
-_STOPS = {
-    "refusal": Failure(kind="refused", detail="the model refused"),
-    "max_tokens": Failure(kind="cut_off", detail="the reply reached `max_output_tokens`"),
-    "model_context_window_exceeded": Failure(
-        kind="too_long", detail="the prompt and reply overflow the model's context window"
-    ),
-    "schema_enforcement_failed": Failure(
-        kind="unparseable", detail="the server could not hold the reply to its schema"
-    ),
-}
+from pairwise.records.sign_in import Auth
 
 
 class Anthropic:
@@ -26,13 +17,12 @@ class Anthropic:
 
     usage = staticmethod(anthropic_usage)
 
-    def __init__(self, model: Model, key: str | None) -> None:
+    def __init__(self, model: Model) -> None:
         base = httpx.URL(model.base_url or "https://api.anthropic.com")
         path = base.path.rstrip("/").removesuffix("/messages").removesuffix("/v1")
         self.url = base.copy_with(path=f"{path}/v1/messages")
         self.headers = {"anthropic-version": "2026-10-21"}
-        if key:
-            self.headers["authorization"] = f"Bearer {key}"
+        self.key_header: Auth = "x-api-key" if is_azure(base.host) else "bearer"
         self._model = model
 
     def request(self, prompt: Prompt) -> dict[str, Any]:
@@ -52,13 +42,8 @@ class Anthropic:
         return body
 
     def read(self, body: Any) -> Exchange:
-        text = "".join(block["text"] for block in body["content"] if block["type"] == "text")
-        failure = _STOPS.get(body.get("stop_reason"))
-        if not failure and not text.strip():
-            failure = Failure(kind="empty", detail="the reply has no text")
-        return Exchange(
-            answer=failure or text,
-            raw=text if failure else "",
-            remedy="retry" if failure and failure.kind != "too_long" else "none",
-            model=body.get("model"),
-        )
+        blocks = body["content"] or ()
+        text = "".join(block["text"] for block in blocks if block["type"] == "text")
+        thoughts = [block.get("thinking") for block in blocks if block["type"] == "thinking"]
+        exchange = read_reply(text, [body.get("stop_reason")], {"content[].thinking": thoughts})
+        return Exchange.model_validate(dict(exchange) | {"model": body.get("model")})

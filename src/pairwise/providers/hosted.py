@@ -3,15 +3,17 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Mapping
+from functools import partial
 
 import aiohttp
 import httpx
 from httpx_aiohttp import HttpxAiohttpClient
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
 from pairwise.providers.anthropic import Anthropic
-from pairwise.providers.faults import error_in, read_fault
+from pairwise.providers.faults import NO_REPLY, error_in, json_in, read_fault, read_silence
 from pairwise.providers.openai import OpenAI
+from pairwise.providers.sign_in import Signer
 from pairwise.records.calls import Exchange
 from pairwise.records.models import Model, Prompt, Usage
 from pairwise.records.pairs import Failure
@@ -44,29 +46,35 @@ class HostedModel:
     """A connection to one model."""
 
     def __init__(self, model: Model, environ: Mapping[str, str]) -> None:
-        self._key = environ.get(model.key_variable or "", "").strip()
         protocol = Anthropic if model.provider == "anthropic" else OpenAI
-        self._protocol: Anthropic | OpenAI = protocol(model, self._key)
+        self._protocol: Anthropic | OpenAI = protocol(model)
+        self._signer = Signer(model, environ, self._protocol.key_header)
         self._headers = {**self._protocol.headers, "content-type": "application/json"}
+        self._system_message = model.system_message
         self._timeout = model.timeout
         self._client = open_client(model.concurrency)
 
     async def complete(self, prompt: Prompt) -> Exchange:
         """Send the prompt once. Whatever the server or the network does, this returns."""
-        started, request = time.monotonic(), _Body(to_json(self._protocol.request(prompt)))
+        prompt = prompt if self._system_message else prompt.without_system_message()
+        return await self._signer.send(partial(self._send, to_json(self._protocol.request(prompt))))
+
+    async def _send(self, content: bytes, signed: dict[str, str]) -> Exchange:
+        started, request = time.monotonic(), _Body(content)
         try:
             async with asyncio.timeout(self._timeout):
-                exchange = await self._post(request)
+                exchange = await self._post(request, signed)
         except TimeoutError:
-            exchange = Exchange.lost(f"no reply within {self._timeout:g} s (`timeout`)")
+            exchange = NO_REPLY.exchange(f"no reply within {self._timeout:g} s (`timeout`)")
         except (httpx.HTTPError, aiohttp.ClientError, OSError) as error:
-            cause = self._masked(str(error)) or type(error).__name__
-            exchange = Exchange.lost(f"no reply from {self._protocol.url.netloc.decode()}: {cause}")
+            cause = self._signer.masked(str(error)) or type(error).__name__
+            host = self._protocol.url.netloc.decode()
+            exchange = read_silence(error, f"no reply from {host}: {cause}")
         seconds = time.monotonic() - started
         return exchange.model_copy(update={"seconds": seconds, "sent": request.sent})
 
-    async def _post(self, request: _Body) -> Exchange:
-        headers = {**self._headers, "content-length": str(len(request.content))}
+    async def _post(self, request: _Body, signed: dict[str, str]) -> Exchange:
+        headers = {**self._headers, **signed, "content-length": str(len(request.content))}
         received = bytearray()
         async with self._client.stream(
             "POST", self._protocol.url, content=request, headers=headers
@@ -77,11 +85,8 @@ class HostedModel:
                     detail = f"the response is over {MAX_RESPONSE_BYTES:,} bytes"
                     failure = Failure(kind="cut_off", detail=detail)
                     return Exchange(answer=failure, unread_bytes=len(received))
-        raw = self._masked(received.decode(errors="replace"))
-        try:
-            body = from_json(raw)
-        except ValueError:
-            body = None
+        raw = self._signer.masked(received.decode(errors="replace"), is_answer=response.is_success)
+        body = json_in(raw)
         # A response is billed by the counts that it carries, whatever else is wrong with it.
         is_page = body is None and raw.lstrip().startswith("<")
         usage = Usage() if is_page else self._protocol.usage(body)
@@ -89,20 +94,14 @@ class HostedModel:
         return exchange.model_copy(update={"usage": usage or exchange.usage})
 
     def _read(self, response: httpx.Response, body: object, raw: str) -> Exchange:
-        if (error := error_in(body)) or not response.is_success:
-            return read_fault(response.status_code, response.headers, error, raw)
+        if error_in(body) or not response.is_success:
+            return read_fault(response.status_code, response.headers, body, raw)
         try:
             return self._protocol.read(body)
         except (LookupError, TypeError, AttributeError, ValueError):
             # The model said nothing here: this is a proxy's page or another API's answer.
-            return Exchange.lost(
-                "the response is no chat completion (check `base_url`)", raw[:10_000]
-            )
-
-    def _masked(self, text: str) -> str:
-        # Servers quote the key that they refuse. A placeholder such as "anything" is just a word.
-        is_word = len(self._key) < 8 or (self._key.isalpha() and len(self._key) < 20)
-        return text if is_word else text.replace(self._key, "[key]")
+            detail = "the response is no chat completion (check `base_url`)"
+            return NO_REPLY.exchange(detail, raw=raw[:10_000])
 
     async def close(self) -> None:
         await self._client.aclose()

@@ -5,11 +5,14 @@ from typing import Any
 
 import httpx
 
+from pairwise.providers.faults import read_reply
+from pairwise.providers.sign_in import is_azure
 from pairwise.providers.usage import openai_usage
 from pairwise.records.calls import Exchange
 from pairwise.records.models import Model, Prompt
-from pairwise.records.pairs import Failure
+from pairwise.records.sign_in import Auth
 
+_REASONING = "reasoning", "reasoning_content", "reasoning_text", "thinking"
 _EXPLICIT = {"mode": "explicit"}
 
 
@@ -18,14 +21,13 @@ class OpenAI:
 
     usage = staticmethod(openai_usage)
 
-    def __init__(self, model: Model, key: str | None) -> None:
+    def __init__(self, model: Model) -> None:
         base = httpx.URL(model.base_url or "https://api.openai.com/v1")
         path = base.path.rstrip("/").removesuffix("/chat/completions")
         self.url = base.copy_with(path=f"{path}/chat/completions")
-        azure = base.host.endswith(".azure.com")
+        azure = is_azure(base.host)
+        self.key_header: Auth = "api-key" if azure else "bearer"
         self.headers: dict[str, str] = {}
-        if key:
-            self.headers = {"api-key": key} if azure else {"authorization": f"Bearer {key}"}
 
         # OpenAI's reasoning models refuse the old name; some other servers ignore the new one.
         own = azure or base.host.endswith("api.openai.com")
@@ -54,30 +56,19 @@ class OpenAI:
 
     def read(self, body: Any) -> Exchange:
         choice = body["choices"][0]
-        message, finish = choice["message"], choice.get("finish_reason")
+        message = choice.get("message") or {}
         text = message.get("content") or ""
+        reasoning = {f"message.{name}": message.get(name) for name in _REASONING}
         if isinstance(text, list):
+            thoughts = [part.get("thinking") for part in text if part["type"] == "thinking"]
+            reasoning["message.content[].thinking"] = thoughts
             text = "".join(part["text"] for part in text if part["type"] == "text")
-
-        answer: str | Failure = text
-        if refusal := message.get("refusal"):
-            answer, text = Failure(kind="refused", detail="the model refused"), refusal
-        elif finish == "content_filter":
-            answer = Failure(kind="refused", detail="the provider's content filter ended the reply")
-        elif finish == "length":
-            answer = Failure(kind="cut_off", detail="the reply reached `max_output_tokens`")
-        elif finish == "error":
-            answer = Failure(kind="unavailable", detail="the provider failed during the reply")
-        elif not text.strip():
-            answer = Failure(kind="empty", detail="the reply has no text")
-        failed = isinstance(answer, Failure)
-        return Exchange(
-            answer=answer,
-            raw=text if failed else "",
-            remedy="retry" if failed else "none",
-            model=body.get("model"),
-            fingerprint=body.get("system_fingerprint"),
+        finishes = choice.get("finish_reason"), choice.get("native_finish_reason")
+        exchange = read_reply(
+            text if "message" in choice else None, finishes, reasoning, message.get("refusal") or ""
         )
+        names = {"model": body.get("model"), "fingerprint": body.get("system_fingerprint")}
+        return Exchange.model_validate(dict(exchange) | names)
 
 
 def _wants_breakpoint(model: Model) -> bool:

@@ -17,8 +17,14 @@ class Exchange(Record):
     """The answer's text, or an embedded model's odds for each option."""
     raw: str = ""
     """Whatever text came with a failure."""
+    reasoning: str = ""
+    """What the server sent apart from the answer. It is stored, and never read as one."""
     turned_away: bool = False
     """The server answered with an error, so `raw` is not the model's text."""
+    bad_key: bool = False
+    """The server refused the key, so a new token may help."""
+    may_be_general: bool = False
+    """The failure may be this prompt's, or one that every call will meet."""
     remedy: Remedy = "none"
     wait: float | None = None
     """Seconds that the server asked us to wait."""
@@ -32,6 +38,12 @@ class Exchange(Record):
     """The model that the server says answered."""
     fingerprint: str | None = None
     seconds: float = 0
+
+    @property
+    def whole_reply(self) -> str:
+        """All that the model wrote, for the store."""
+        text = self.answer if isinstance(self.answer, str) else self.raw
+        return f"<reasoning>\n{self.reasoning}\n</reasoning>\n{text}" if self.reasoning else text
 
     @classmethod
     def lost(cls, detail: str, raw: str = "") -> "Exchange":

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Discriminator, Field, Tag
 
 from pairwise.records.base import Name, Record
-from pairwise.records.models import EnvName, Model, Url
+from pairwise.records.models import Model, Url
+from pairwise.records.sign_in import EnvName, SignIn
 
 
 class OutputColumns(Record):
@@ -67,12 +68,10 @@ class CommandCandidate(_Program):
     """`json`: an object with `output` and, optionally, `messages` and `cost`."""
 
 
-class HttpCandidate(_Program):
+class HttpCandidate(SignIn, _Program):
     """An endpoint that gets the task as a JSON POST."""
 
     url: Url
-    api_key_env: EnvName | None = None
-    """Sent as a bearer token."""
     retries: int = Field(default=4, ge=0, le=20)
 
 

@@ -5,9 +5,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, JsonValue, StringConstraints, model_validator
 
 from pairwise.records.base import Name, Record
+from pairwise.records.sign_in import SignIn
 from pairwise.records.tasks import Turn
 
-EnvName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 Url = Annotated[
     str, StringConstraints(strip_whitespace=True, pattern=r"^https?://[^\s@/]+(/\S*)?$")
 ]
@@ -30,15 +30,13 @@ class Price(Record):
     """Each service tier's price as a multiple of these, such as `{priority: 1.75}`."""
 
 
-class Model(Record):
+class Model(SignIn):
     """A model behind an API, or an embedded one."""
 
     provider: Literal["openai", "anthropic", "local"]
     model: Name
     base_url: Url | None = None
     """The provider's own API when left out."""
-    api_key_env: EnvName | None = None
-    """The environment variable that holds the key."""
     concurrency: int = Field(default=16, ge=1, le=4096)
     """Calls in flight, over all workers."""
     requests_per_minute: int | None = Field(default=None, ge=1)
@@ -54,6 +52,8 @@ class Model(Record):
     """The cap on a reply, reasoning included."""
     max_tokens_field: Literal["max_tokens", "max_completion_tokens"] | None = None
     """The cap's name in a request. Default: the second for OpenAI and Azure, else the first."""
+    system_message: bool = Field(default=True, exclude_if=bool)
+    """False for a server that takes none: its text then starts the first user message."""
     extra_body: dict[str, JsonValue] = {}
     """More request fields, such as `reasoning_effort` or `seed`."""
     cache_breakpoint: bool | None = None
@@ -70,17 +70,18 @@ class Model(Record):
                 f"`extra_body` may not set {min(fixed)}, on which budgets and replies depend; "
                 "the cap on a reply is `max_output_tokens`"
             )
-        if self.provider == "local" and (self.base_url or self.api_key_env):
+        signs_in = any(getattr(self, setting) for setting in SignIn.model_fields)
+        if self.provider == "local" and (self.base_url or signs_in or not self.system_message):
             raise ValueError(
-                "`provider: local` runs the model itself and takes no `base_url` or `api_key_env`;"
-                " for a server on this machine use `provider: openai`"
+                "`provider: local` runs the model itself and takes no `base_url`, `api_key_env` "
+                "or other setting of a server; for a server on this machine use `provider: openai`"
             )
         return self
 
     @property
     def key_variable(self) -> str | None:
         """Where the key is. A provider's usual key never goes to another server unasked."""
-        if self.api_key_env or self.base_url:
+        if self.api_key_env or self.has_token or self.base_url:
             return self.api_key_env
         return _KEY_VARIABLES.get(self.provider)
 
@@ -104,6 +105,16 @@ class Prompt(Record):
         """All but the system message."""
         earlier = [{"role": turn.role, "content": turn.content} for turn in self.history]
         return [*earlier, {"role": "user", "content": self.user}]
+
+    def without_system_message(self) -> Self:
+        """The same text, with the system message at the start of the first user message."""
+        if not self.system:
+            return self
+        first, *later = self.history or (None,)
+        if first and first.role == "user":
+            first = first.model_copy(update={"content": f"{self.system}\n\n{first.content}"})
+            return self.model_copy(update={"system": "", "history": (first, *later)})
+        return self.model_copy(update={"system": "", "user": f"{self.system}\n\n{self.user}"})
 
 
 class Usage(Record):

@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from pairwise.records.base import Name, Record
-from pairwise.records.models import EnvName
+from pairwise.records.sign_in import EnvName
 
 CRASH = "no_crash"
 """The name of the finding that an output with a `crash` fails."""

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from pairwise.errors import InputError, PairwiseError
 from pairwise.records.calls import Exchange
 from pairwise.records.models import Model
+from pairwise.records.sign_in import SignIn
+from pairwise.workers import needs
 from pairwise.workers.local_ray import user_environment
 from pairwise.workers.worker import ClosingHandler, Handler
 
@@ -26,7 +28,7 @@ def model_handler(model: Model) -> Handler:
         return LocalQueue(model).complete
     from pairwise.providers.hosted import HostedModel
 
-    hosted = HostedModel(model, _environment_with(model.key_variable))
+    hosted = HostedModel(model, _environment_for(model))
     return ClosingHandler(hosted.complete, hosted.close)
 
 
@@ -47,19 +49,15 @@ def command_handler(candidate: "CommandCandidate", folders: Mapping[str, "Files"
 
 def endpoint_handler(candidate: "HttpCandidate") -> Handler:
     """A task and trial in, an Output out."""
-    from pairwise.candidates.endpoint import Unreachable, call_endpoint
-    from pairwise.providers.faults import MAX_WAIT
+    from pairwise.candidates.endpoint import call_endpoint
     from pairwise.providers.hosted import open_client
+    from pairwise.providers.sign_in import Signer
 
-    environ, client = _environment_with(candidate.api_key_env), open_client(candidate.concurrency)
+    signer = Signer(candidate, _environment_for(candidate))
+    client = open_client(candidate.concurrency)
 
     async def handle(job: tuple["Task", int]) -> "Output | Exchange":
-        result = await call_endpoint(candidate, *job, client, environ)
-        if not isinstance(result, Unreachable):
-            return result
-        if not result.retryable or (result.retry_after or 0) > MAX_WAIT:
-            return Exchange.stopped(result.detail)
-        return Exchange.lost(result.detail).model_copy(update={"wait": result.retry_after})
+        return await call_endpoint(candidate, *job, client, signer)
 
     return ClosingHandler(handle, client.aclose)
 
@@ -76,9 +74,11 @@ def verifier_handler(folders: Mapping[str, "Files"]) -> Handler:
     return handle
 
 
-def _environment_with(key_variable: str | None) -> dict[str, str]:
+def _environment_for(settings: SignIn) -> dict[str, str]:
     """A node that joins late has passed no check, and its 401s would stop the whole batch."""
     environ = user_environment()
-    if key_variable and not environ.get(key_variable, "").strip():
-        raise InputError(f"The environment variable {key_variable} is not set on a worker's node.")
+    try:
+        needs.server(settings, environ)
+    except InputError as error:
+        raise InputError(f"On a worker's node, {error}") from None
     return environ

@@ -16,6 +16,7 @@ import httpx
 
 from pairwise.errors import InputError
 from pairwise.records.orders import Job
+from pairwise.workers.needs import network
 
 TOKEN_REMEDY = (
     "Put the token that `ray get-auth-token` prints on the head into RAY_AUTH_TOKEN or "
@@ -38,6 +39,7 @@ class JobsApi:
             url = httpx.URL()
         if url.scheme not in ("http", "https") or not url.host or url.userinfo:
             raise InputError(f"`--address` is not the URL of a Ray cluster's Jobs API.\n{_FORM}")
+        network(os.environ)
         self.address = address.rstrip("/")
         self._client = httpx.Client(base_url=url, headers=_credentials(), timeout=_LATER_ANSWERS)
         try:

@@ -4,29 +4,49 @@ Each check runs on every node of a cluster, so this module imports little.
 """
 
 import importlib.util
+import re
+import ssl
 from collections.abc import Callable, Mapping, Sequence
 
 from pairwise.errors import InputError, MissingExtraError
 from pairwise.processes.environment import check_command, variables
+from pairwise.providers.sign_in import Signer
+from pairwise.records.sign_in import SignIn
+
+_PROXY = re.compile(
+    r"((https?|socks5h?)://)?(?!\w+://)([^/?#\s]*@)?([\w.-]+|\[[\w:.]+\])(:\d*)?(/\S*)?", re.I
+)
 
 Need = Callable[[Mapping[str, str]], None]
 """Given a machine's environment, raises an InputError if something is missing."""
 
 
-def key(variable: str | None, environ: Mapping[str, str]) -> None:
-    if variable is None:
-        return
-    value = environ.get(variable, "").strip()
-    if not value:
-        raise InputError(
-            f"the environment variable {variable} is not set.\n"
-            "Export the API key under that name, or name another variable in `api_key_env`."
-        )
-    if not (value.isascii() and value.isprintable()):
-        raise InputError(
-            f"the key in {variable} has a line break or a character that no header can carry.\n"
-            "Copy it again."
-        )
+def server(settings: SignIn, environ: Mapping[str, str]) -> None:
+    """What a call over HTTP takes. A token's command is looked for, and not run."""
+    Signer(settings, environ)
+    network(environ)
+
+
+def network(environ: Mapping[str, str]) -> None:
+    """The HTTP client reads these variables as it is made, even for an http:// address."""
+    if path := environ.get("SSL_CERT_FILE"):
+        try:
+            ssl.create_default_context(cafile=path)
+        except OSError as error:
+            cause = (
+                "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
+            )
+            raise InputError(
+                f"the environment variable SSL_CERT_FILE names {path}, which cannot be used: "
+                f"{cause}.\nPoint it at a PEM file of certificate authorities, or unset it."
+            ) from None
+    for name, value in environ.items():
+        is_proxy = name.upper() in ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
+        if is_proxy and value and not _PROXY.fullmatch(value):
+            raise InputError(
+                f"the environment variable {name} is not the address of a proxy.\n"
+                "Write it like http://proxy.example:3128, with any password percent-encoded."
+            )
 
 
 def embedded_model(_: Mapping[str, str]) -> None:
