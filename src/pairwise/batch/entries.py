@@ -157,9 +157,12 @@ class Entries:
         )
         return [
             Request(
-                Question(pair=pair, swapped=swap, purpose=purpose, subject=subject), ids, *names
+                Question(pair=pair, swapped=swap, purpose=purpose, subject=subject),
+                ids,
+                key,
+                packet,
             )
-            for swap, *names in orders
+            for swap, key, packet in orders
         ]
 
     def criterion_requests(

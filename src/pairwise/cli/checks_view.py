@@ -15,11 +15,9 @@ _LONGEST_REASON = 300
 
 def health_line(judge: str, health: JudgeHealth) -> str:
     """Such as "Judge X is sound: anchors 95% (baseline 96%), mean confidence 0.81, ..."."""
-    state = "is sound" if health.sound else "failed its checks"
-    if health.waived and not health.alarms:
-        state = "passed the checks that were not waived"
+    state = health.describe()
     if health.anchors is None:
-        return f"Judge {judge} {state if health.alarms else 'has not been checked'}."
+        return f"Judge {judge} {state}."
     before = health.baseline_anchors
     baseline = f"baseline {_percent(before.accuracy)}" if before else "no baseline"
     figures = [f"anchors {_percent(health.anchors.accuracy)} ({baseline})"]

@@ -115,6 +115,11 @@ def check_key_names(tournament: Tournament, place: Place) -> None:
             if _TOKEN.search(getattr(model, "api_key_env", None) or ""):
                 where = place((*keys, "api_key_env"))
                 problems.add(f"{where}: `api_key_env` looks like a key itself.\n{KEY_REMEDY}")
+            if any(map(_TOKEN.search, getattr(model, "headers_env", {}).values())):
+                problems.add(
+                    f"{place((*keys, 'headers_env'))}: `headers_env` seems to hold a key itself.\n"
+                    "Keep the header's value in an environment variable, and give its name."
+                )
 
 
 def _check_settings(tournament: Tournament, base: Path, place: Place) -> None:

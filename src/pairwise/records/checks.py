@@ -112,7 +112,7 @@ class JudgeHealth(Record):
     @property
     def sound(self) -> bool:
         """Every check has run, and no alarm has fired, not even one that was waived."""
-        return self.anchors is not None and not (self.alarms or self.waived)
+        return self.anchors is not None and not (self.alarms or self.waived or self.unfinished)
 
     def describe(self) -> str:
         """What happened, in words that follow the judge's name."""
