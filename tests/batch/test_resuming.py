@@ -34,6 +34,8 @@ def stopped_at_the_newcomer(arena):
     arena.server.reply = lambda seen: NO_CREDIT if "answer 3." in seen.user else by_quality(seen)
     stopped = arena.run()
     assert (stopped.status, stopped.pairs.reused) == ("incomplete", 30)
+    assert not stopped.judge.health.sound
+    assert stopped.judge.health.describe() == "was checked only until the batch stopped"
     return stopped.batch
 
 
@@ -43,6 +45,8 @@ def test_resume_keeps_reused_verdicts_under_the_same_baseline(with_newcomer):
     arena.server.reply = by_quality
     result = arena.resume()
     assert (order(result), result.pairs.reused) == (["good", "fair", "new", "poor"], 30)
+    assert result.judge.health.habits.verdicts == 120  # The reused pairs' too.
+    assert result.judge.health.sound
 
 
 def test_resume_drops_reused_verdicts_once_the_baseline_has_moved(with_newcomer):
@@ -64,6 +68,9 @@ def test_judge_released_for_differing_from_its_baseline_reuses_no_verdict(with_n
     release("latest", reason="It is meant to.", store=arena.store)
     result = arena.resume()
     assert (order(result), result.pairs.reused) == (["poor", "new", "fair", "good"], 0)
+    report = pairwise.render(pairwise.scorecard(result.batch, store=arena.store), "markdown")
+    assert "checks waived" in report
+    assert "not checked" not in report
 
 
 def test_failed_check_outlives_a_driver_that_could_not_store_the_quarantine(arena, monkeypatch):

@@ -77,6 +77,7 @@ def read_versions(files):
 def losses(then, now, at=""):
     """Where `now` lacks something of `then`. It may have more fields and items, and other prose."""
     if isinstance(then, dict) and isinstance(now, dict):
+        then, now = _winner_first(then), _winner_first(now)
         for key, value in then.items():
             yield from (
                 losses(value, now[key], f"{at}.{key}") if key in now else [f"{at}.{key} is gone"]
@@ -88,6 +89,16 @@ def losses(then, now, at=""):
                 yield from losses(item, now[index], f"{at}[{index}]")
     elif not _same(then, now, at):
         yield f"{at} was {then!r:.200}, and is {now!r:.200}"
+
+
+def _winner_first(record):
+    """A promotion is shown with the sides that its author saw, which 6d85a03 did not do."""
+    if {"target", "outputs", "label"} <= record.keys() and record["label"] in ("A", "B", "tie"):
+        outputs = record["outputs"]
+        if record["label"] == "tie":
+            return record | {"outputs": sorted(outputs)}
+        return record | {"label": "A", "outputs": outputs[:: 1 if record["label"] == "A" else -1]}
+    return record
 
 
 def _same(then, now, at):
