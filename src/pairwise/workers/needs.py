@@ -7,6 +7,7 @@ import importlib.util
 import re
 import ssl
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 
 from pairwise.errors import InputError, MissingExtraError
 from pairwise.processes.environment import check_command, variables
@@ -27,11 +28,17 @@ def server(settings: SignIn, environ: Mapping[str, str]) -> None:
     network(environ)
 
 
+@cache
+def _load_certificates(path: str) -> None:
+    """Once, and not for each of a thousand candidates: a bundle is slow to load."""
+    ssl.create_default_context(cafile=path)
+
+
 def network(environ: Mapping[str, str]) -> None:
     """The HTTP client reads these variables as it is made, even for an http:// address."""
     if path := environ.get("SSL_CERT_FILE"):
         try:
-            ssl.create_default_context(cafile=path)
+            _load_certificates(path)
         except OSError as error:
             cause = (
                 "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
