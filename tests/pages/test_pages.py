@@ -236,9 +236,10 @@ def test_others_labels_stay_hidden_until_ones_own_and_a_split_blocks_promotion(s
     vera.post(f"{item}/labels", data={"winner": "tie", "note": "Both will do"})
     for blind in otto.get(item), otto.post(f"{item}/promotions", data={"to": "anchor"}):
         assert not re.search("Both will do|vera|Because|fair|poor", blind.text)
-    assert "vera chose a tie. Both will do" in words(
-        otto.post(f"{item}/labels", data={"winner": "A"})
-    )
+    revealed = words(otto.post(f"{item}/labels", data={"winner": "A"}))
+    # Which sides each reviewer sees is random, and a note on the other order says so first.
+    swapped = "(Sides swapped: their A is your B.) "
+    assert "vera chose a tie. Both will do" in revealed.replace(swapped, "")
     assert "reviewers disagree" in otto.post(f"{item}/promotions", data={"to": "anchor"}).text
     labels = otto.get("/queue", params={"batch": played.trusted.rpartition("/")[2]})
     assert "Between reviewers 0 of 1" in words(labels)
