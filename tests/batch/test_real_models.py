@@ -20,7 +20,8 @@ def test_embedded_candidates_and_judge_run_on_ray(arena):
     embedded = {"provider": "local", "model": MODEL}
     arena.field({"recorded": 1}, tasks=2)
     arena.settings["candidates"].append({"name": "live", "max_output_tokens": 4, **embedded})
-    arena.settings.update(judge=embedded, anchors="starter")
+    arena.settings["judge"] = embedded
+    del arena.anchors[6:]  # Each missed anchor is asked three times, on the CPU.
     result = arena.run()
     assert (result.status, result.candidates[1].outputs) == ("quarantined", 2)
     assert result.judge.health.alarms[0].evidence[0].reasons[0].startswith("Next-token odds")
