@@ -11,7 +11,7 @@ from math import comb
 import numpy as np
 
 from benchmarks.simulation import leaders_ahead
-from pairwise.ranking.adaptive import AdaptiveSchedule
+from pairwise.ranking.schedules.adaptive import AdaptiveSchedule
 
 TASKS = 200
 # Name, candidates, leaders, their lead in points, and the budget as a share of a round robin.

@@ -13,7 +13,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from pairwise.workers.local_ray import local_ray
+from pairwise.workers.cluster.local_ray import local_ray
 from tests.arena import Arena
 from tests.crashes import Drill
 from tests.judge_server import JudgeServer

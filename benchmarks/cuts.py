@@ -15,11 +15,11 @@ from pathlib import Path
 from drift_judges import read_anchors
 from tokenizers import Tokenizer
 
-from pairwise.calibration.cuts import Counted, Cut, CutCheck
+from pairwise.checks.cut_prompts import Counted, Cut, CutCheck
 from pairwise.judges.packets import Packets
 from pairwise.providers.prices import size_of
-from pairwise.records.judges import Judge
-from pairwise.records.pairs import Pair, Side
+from pairwise.records.judging.pairs import Pair, Side
+from pairwise.records.settings.judges import Judge
 
 TOKENIZERS = (
     "openai-community/gpt2",

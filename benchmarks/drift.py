@@ -27,9 +27,9 @@ from drift_judges import (
     read_winners,
 )
 
-from pairwise.calibration.probes import pair_size
-from pairwise.calibration.watch import Watch
-from pairwise.records.pairs import Pair, Question, Side
+from pairwise.checks.monitor import Watch
+from pairwise.checks.probes import pair_size
+from pairwise.records.judging.pairs import Pair, Question, Side
 
 PAIRS, ANCHORS, CRITICAL, FLOOR = 2000, 50, 5, 0.9
 SIMULATED_PAIRS, STEP = 100, 20

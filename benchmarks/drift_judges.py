@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from pairwise.records.anchors import Anchor
-from pairwise.records.pairs import MIRRORED, Failure, Question, Verdict
+from pairwise.records.inputs.anchors import Anchor
+from pairwise.records.judging.pairs import MIRRORED, Failure, Question, Verdict
 
 SUBSETS = ["Natural", *(f"Adversarial/{s}" for s in ("Neighbor", "GPTInst", "GPTOut", "Manual"))]
 WINNERS = {"1": "A", "2": "B", None: None}

@@ -9,10 +9,10 @@ import json
 import time
 from pathlib import Path
 
-from pairwise.judges.embedded import PAIR_OPTIONS, pair_prompt
-from pairwise.providers.local import LocalModel, Odds
-from pairwise.readers.anchors import read_anchors
-from pairwise.records.pairs import Pair, Side
+from pairwise.judges.embedded_prompt import PAIR_OPTIONS, pair_prompt
+from pairwise.providers.local.model import LocalModel, Odds
+from pairwise.readers.inputs.anchors import read_anchors
+from pairwise.records.judging.pairs import Pair, Side
 
 LLMBAR_PAIRS = 30
 SPEED_PAIRS = 6
@@ -64,7 +64,7 @@ def plain_reader(name):
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
-    from pairwise.providers.local_chat import Chat
+    from pairwise.providers.local.chat import Chat
 
     chat = Chat(AutoTokenizer.from_pretrained(name))
     network = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)

@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 
 from benchmarks.simulation import scale_of, worlds
-from pairwise.ranking import schedules
+from pairwise.ranking.schedules import fixed
 
 CANDIDATES = (2, 4, 8, 20, 50)
 TASKS = (13, 50, 200, 500)
@@ -18,14 +18,14 @@ SCHEDULES = ("round_robin", "incumbent", "sparse")
 
 
 def pairings_of(schedule, candidates, tasks):
-    everything = schedules.round_robin(tasks, candidates)
+    everything = fixed.round_robin(tasks, candidates)
     if schedule == "round_robin":
         return np.array(list(everything))
     if schedule == "incumbent":
-        return np.array(list(schedules.against_incumbent(tasks, candidates, candidates // 2)))
+        return np.array(list(fixed.against_incumbent(tasks, candidates, candidates // 2)))
     # A quarter of a round robin, but enough for each candidate to play on each task.
     budget = max(len(everything) // 4, tasks * candidates // 2)
-    return np.array(list(schedules.sparse(tasks, candidates, max_pairs=budget)))
+    return np.array(list(fixed.sparse(tasks, candidates, max_pairs=budget)))
 
 
 def coverage(world, schedule, pairings, runs, seed=0):

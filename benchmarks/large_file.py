@@ -21,8 +21,8 @@ from pathlib import Path
 
 from pairwise.errors import InputError
 from pairwise.readers import limits
-from pairwise.readers.tables import read_rows
-from pairwise.readers.tournament import load_inputs, read_tournament
+from pairwise.readers.formats.tables import read_rows
+from pairwise.readers.inputs.tournament import load_inputs, read_tournament
 
 OUTPUT_CHARS = 4000
 TOURNAMENT = """\

@@ -10,7 +10,7 @@ import heapq
 import random
 from collections import deque
 
-from pairwise.batch.pacing import Pacer
+from pairwise.calls.pacing import Pacer
 
 ROUND_TRIP = 0.03
 

@@ -18,7 +18,7 @@ from pathlib import Path
 from large_file import measure
 
 from pairwise.api.sample import sample
-from pairwise.sampling.masks import Masks
+from pairwise.sampling.masking.masks import Masks
 
 MAX_RATIO = 15
 """To `json.loads` of every line."""

@@ -16,8 +16,8 @@ from scipy.special import expit
 
 from pairwise.ranking.fit import fit_strengths
 from pairwise.ranking.outcomes import Outcomes
-from pairwise.ranking.scale import POINTS, measure
 from pairwise.ranking.tally import tally
+from pairwise.ranking.uncertainty import POINTS, measure
 
 OUTPUT_NOISE = 1.5
 

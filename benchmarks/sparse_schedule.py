@@ -9,8 +9,8 @@ import sys
 import numpy as np
 
 from benchmarks.simulation import scale_of, worlds
-from pairwise.ranking import schedules
-from pairwise.ranking.scale import POINTS
+from pairwise.ranking.schedules import fixed
+from pairwise.ranking.uncertainty import POINTS
 
 CANDIDATES, TASKS = 20, 200
 
@@ -18,11 +18,11 @@ CANDIDATES, TASKS = 20, 200
 def errors(world, runs):
     """Root mean square error in rating points, by schedule. All judge the same outputs."""
     rng, truth = np.random.default_rng(0), world.truth()
-    everything = np.array(list(schedules.round_robin(TASKS, CANDIDATES)))
+    everything = np.array(list(fixed.round_robin(TASKS, CANDIDATES)))
     quarter = len(everything) // 4
     plans = {
         "round robin": everything,
-        "sparse": np.array(list(schedules.sparse(TASKS, CANDIDATES, max_pairs=quarter))),
+        "sparse": np.array(list(fixed.sparse(TASKS, CANDIDATES, max_pairs=quarter))),
         "fewer tasks": everything[everything[:, 0] < TASKS // 4],
     }
     squares = {name: [] for name in plans}

@@ -19,7 +19,7 @@ from statistics import median
 from tests.arena import Arena
 from tests.judge_server import JudgeServer
 
-RAY_ALONE = "from pairwise.workers.local_ray import local_ray\nwith local_ray(): pass"
+RAY_ALONE = "from pairwise.workers.cluster.local_ray import local_ray\nwith local_ray(): pass"
 
 
 def timed(command):

@@ -16,9 +16,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from pairwise.records.tasks import Output
-from pairwise.records.verifiers import Verifiers
-from pairwise.verifiers.rates import summarise_findings
+from pairwise.records.inputs.tasks import Output
+from pairwise.records.settings.verifiers import Verifiers
+from pairwise.verifiers.pass_rates import summarise_findings
 from pairwise.verifiers.secrets import mask_secrets
 from pairwise.verifiers.trajectories import summarise_trajectories
 from pairwise.verifiers.verify import verify

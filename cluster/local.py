@@ -15,7 +15,7 @@ import sys
 import threading
 from pathlib import Path
 
-from pairwise.workers.local_ray import private_environment
+from pairwise.workers.cluster.local_ray import private_environment
 
 
 def main() -> None:

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from pairwise.workers.local_ray import local_ray
+from pairwise.workers.cluster.local_ray import local_ray
 from tests.arena import Arena
 from tests.judge_server import JudgeServer
 from tests.postgres import postgres, postgres_url, store_location  # noqa: F401

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 import httpx
 
-from pairwise.server.running import listening
+from pairwise.server.lifecycle import listening
 
 NAMES = {"reader": "rita", "reviewer": "vera", "operator": "otto"}
 

@@ -9,7 +9,7 @@ import pytest
 import yaml
 from unidiff import PatchSet
 
-from pairwise.records.anchors import Anchor
+from pairwise.records.inputs.anchors import Anchor
 
 SIZES = {"starter": 20, "assistant": 56, "coding": 55}
 LARGER = ["assistant", "coding"]

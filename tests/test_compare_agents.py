@@ -1,6 +1,6 @@
 """The walk-through, with a judge that knows the anchors."""
 
-from pairwise.readers.anchors import read_anchors
+from pairwise.readers.inputs.anchors import read_anchors
 from tests.judge_server import knowing
 from tests.manual import ROOT, Manual
 

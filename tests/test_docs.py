@@ -14,9 +14,9 @@ from pydantic import ValidationError
 
 import pairwise
 from pairwise.cli.app import app
-from pairwise.readers.yaml_files import read_yaml
-from pairwise.records.schema import tournament_schema
-from pairwise.records.tournament import Tournament
+from pairwise.readers.formats.yaml_files import read_yaml
+from pairwise.records.settings.json_schema import tournament_schema
+from pairwise.records.settings.tournament import Tournament
 from tests.manual import ROOT, blocks
 
 PAGES = sorted(

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from pairwise.providers.local import Generation, LocalModel
-from pairwise.records.models import Prompt
+from pairwise.providers.local.model import Generation, LocalModel
+from pairwise.records.settings.models import Prompt
 
 HERE = Path(__file__).parent
 SYSTEM = "Answer in one short sentence."

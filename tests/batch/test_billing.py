@@ -6,12 +6,12 @@ import time
 
 import pytest
 
-from pairwise.batch.billing import Billing
-from pairwise.batch.budget import Charge
+from pairwise.calls.billing import Billing
+from pairwise.calls.budget import Charge
 from pairwise.judges.packets import Packets
 from pairwise.providers import hosted
-from pairwise.records.judges import Judge
-from pairwise.records.models import Model, Prompt
+from pairwise.records.settings.judges import Judge
+from pairwise.records.settings.models import Model, Prompt
 from pairwise.store.store import open_store
 from tests.billing_server import PRICE, Biller
 from tests.judge_server import RESET, Response, by_quality

@@ -4,8 +4,8 @@ import threading
 import pytest
 
 import pairwise
-from pairwise.calibration.cuts import CutCheck
-from pairwise.records.pairs import Verdict
+from pairwise.checks.cut_prompts import CutCheck
+from pairwise.records.judging.pairs import Verdict
 from tests.arena import write_jsonl
 from tests.judge_server import Response, by_quality
 

@@ -6,9 +6,9 @@ import os
 import pytest
 
 import pairwise
-from pairwise.batch.preparing import new_batch_id
-from pairwise.records.tasks import Output, Task
-from pairwise.records.verifiers import CommandVerifier
+from pairwise.batch.plan.prepare import new_batch_id
+from pairwise.records.inputs.tasks import Output, Task
+from pairwise.records.settings.verifiers import CommandVerifier
 from pairwise.verifiers.command import run_verifier
 from pairwise.workers.metrics import Metrics
 from tests.commands import invoke

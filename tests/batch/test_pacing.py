@@ -7,8 +7,8 @@ import time
 import pytest
 
 from benchmarks.rate_limits import at_random, bucket, fixed_window, simulate, sliding_window
-from pairwise.batch.pacing import Pacer
-from pairwise.cli.logs import showing_events
+from pairwise.calls.pacing import Pacer
+from pairwise.cli.terminal.logs import showing_events
 from tests.judge_server import Response, by_quality
 
 

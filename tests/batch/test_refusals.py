@@ -1,9 +1,9 @@
 import json
 import math
 
-from pairwise.batch.streaks import Streak
+from pairwise.calls.repeated_failures import Streak
 from pairwise.providers.faults import OTHER
-from pairwise.records.calls import Exchange
+from pairwise.records.judging.calls import Exchange
 from tests.judge_server import Response, by_quality
 from tests.providers.test_hosted import chat, error
 from tests.providers.test_sign_in import counting

@@ -6,7 +6,7 @@ import pairwise
 from pairwise.api.judge_decisions import approve
 from pairwise.api.quarantines import quarantine, release
 from pairwise.errors import StoreError
-from pairwise.store.batches import Batches
+from pairwise.store.batches.batches import Batches
 from pairwise.store.store import open_store
 from tests.batch.test_quarantine import checks, contrary, wrong_on
 from tests.judge_server import Response, by_quality

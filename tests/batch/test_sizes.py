@@ -5,8 +5,8 @@ import random
 import pytest
 
 import pairwise
-from pairwise.batch import preparing
-from pairwise.readers import sizes
+from pairwise.batch.plan import prepare
+from pairwise.readers.inputs import size_limits
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ from pairwise.readers import sizes
     ],
 )
 def test_too_much_is_refused_unbuilt(files, monkeypatch, candidates, trials, more, refusal):
-    monkeypatch.delattr(preparing, "producers")
+    monkeypatch.delattr(prepare, "producers")
     files.field({}, tasks=20)
     live = [{"name": f"c{n}", "url": files.server.url} for n in range(candidates)]
     files.settings |= {"candidates": live, "trials": trials, **more}
@@ -42,8 +42,8 @@ def test_count_is_that_of_the_schedule_where_outputs_are_missing(files, monkeypa
     files.settings["candidates"] += [{"name": name, "url": files.server.url} for name in "xy"]
     files.settings["trials"] = 3
     pairs = files.dry_run().pairs
-    monkeypatch.setattr(sizes, "MAX_PAIRS", pairs)
+    monkeypatch.setattr(size_limits, "MAX_PAIRS", pairs)
     files.dry_run()
-    monkeypatch.setattr(sizes, "MAX_PAIRS", pairs - 1)
+    monkeypatch.setattr(size_limits, "MAX_PAIRS", pairs - 1)
     with pytest.raises(pairwise.InputError, match=f"has {pairs} pairs"):
         files.dry_run()

@@ -3,9 +3,9 @@
 import random
 import re
 
-from pairwise.calibration.watch import Watch
-from pairwise.records.anchors import Anchor
-from pairwise.records.pairs import MIRRORED, Pair, Question, Side, Verdict
+from pairwise.checks.monitor import Watch
+from pairwise.records.inputs.anchors import Anchor
+from pairwise.records.judging.pairs import MIRRORED, Pair, Question, Side, Verdict
 
 
 def make_anchors(count=50, critical=(), start=0):

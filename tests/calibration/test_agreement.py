@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
-from pairwise.calibration.agreement import measure_agreement
-from pairwise.calibration.golden import judge_golden_pairs, without_examples
-from pairwise.calibration.reliability import cohen_kappa, kappa_interval
-from pairwise.records.agreement import GoldenOutput, GoldenPair, Labelled
-from pairwise.records.judges import CriterionExample
-from pairwise.records.pairs import Failure
+from pairwise.rater_agreement.measure import measure_agreement
+from pairwise.rater_agreement.reliability import cohen_kappa, kappa_interval
+from pairwise.records.judging.pairs import Failure
+from pairwise.records.review.agreement import GoldenOutput, GoldenPair, Labelled
+from pairwise.records.settings.judges import CriterionExample
+from pairwise.versions.golden_sets import judge_golden_pairs, without_examples
 from tests.calibration.fakes import make_anchors, verdict
 
 SCALES = st.sampled_from([("pass", "fail"), ("A", "B", "tie")])

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from pairwise.errors import StoppedError
-from pairwise.records.anchors import Anchor
-from pairwise.records.checks import Baseline, JudgeHealth
-from pairwise.records.pairs import MIRRORED, Failure
+from pairwise.records.inputs.anchors import Anchor
+from pairwise.records.judging.checks import Baseline, JudgeHealth
+from pairwise.records.judging.pairs import MIRRORED, Failure
 from tests.calibration.fakes import (
     Judge,
     fired,

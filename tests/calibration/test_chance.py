@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from pairwise.calibration.anchor_check import FALLS_BY_NOISE
-from pairwise.calibration.chance import binomial_tail, combined, fisher_tail
-from pairwise.calibration.sample import SHIFTS_BY_NOISE
+from pairwise.checks.anchors import FALLS_BY_NOISE
+from pairwise.checks.exact_tests import binomial_tail, combined, fisher_tail
+from pairwise.checks.repeated_pairs import SHIFTS_BY_NOISE
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)

@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from pairwise.calibration.cuts import Counted, Cut, CutCheck
+from pairwise.checks.cut_prompts import Counted, Cut, CutCheck
 from pairwise.providers.prices import size_of
-from pairwise.records.models import Prompt
+from pairwise.records.settings.models import Prompt
 
 WINDOW = 4096
 RUBRIC = "Compare the two outputs, and say which of them is the better one. " * 30

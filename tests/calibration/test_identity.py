@@ -1,6 +1,6 @@
 import pytest
 
-from pairwise.calibration.identity import family_warning, model_name_warning
+from pairwise.checks.model_names import family_warning, model_name_warning
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
-from pairwise.calibration.lint import lint_anchors
-from pairwise.records.anchors import Anchor
+from pairwise.checks.anchor_lint import lint_anchors
+from pairwise.records.inputs.anchors import Anchor
 
 TODAY = date(2026, 6, 1)
 

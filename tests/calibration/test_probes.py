@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pairwise.calibration.cuts import Cut
-from pairwise.calibration.probes import Probes, pair_size
-from pairwise.records.pairs import Failure
+from pairwise.checks.cut_prompts import Cut
+from pairwise.checks.probes import Probes, pair_size
+from pairwise.records.judging.pairs import Failure
 from tests.calibration.fakes import (
     Judge,
     fired,

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pairwise.calibration.approval import new_baseline, regression_check
+from pairwise.checks.approval import new_baseline, regression_check
 from tests.calibration.fakes import (
     Judge,
     differs_on_real_pairs,

@@ -11,8 +11,8 @@ import pytest
 
 from pairwise.candidates.command import check_command, run_command
 from pairwise.errors import InputError, StoppedError
-from pairwise.records.candidates import CommandCandidate
-from pairwise.records.tasks import File, Task
+from pairwise.records.inputs.tasks import File, Task
+from pairwise.records.settings.candidates import CommandCandidate
 
 FOLDERS = {
     "project": {"app.py": File(content=b"a\nb\n"), "old.txt": File(content=b"old\n")},

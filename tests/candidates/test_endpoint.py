@@ -8,8 +8,8 @@ from httpx_aiohttp import HttpxAiohttpClient
 
 from pairwise.candidates.endpoint import call_endpoint
 from pairwise.providers.sign_in import Signer
-from pairwise.records.candidates import HttpCandidate
-from pairwise.records.tasks import Task
+from pairwise.records.inputs.tasks import Task
+from pairwise.records.settings.candidates import HttpCandidate
 
 KEY = "k3y-" + "9f8e7d6c5b4a"
 TASK = Task(id="t1", prompt="Hello", reference="the answer")

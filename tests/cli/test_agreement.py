@@ -4,7 +4,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from pairwise.cli.agreement import agreement
+from pairwise.cli.commands.agreement import agreement
 from pairwise.errors import InputError
 
 LABELS = "human,judge\n" + "pass,pass\n" * 80 + "fail,pass\n" * 8 + "fail,fail\n" * 12

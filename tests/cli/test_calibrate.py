@@ -6,9 +6,9 @@ import pytest
 
 from pairwise import InputError, StoppedError
 from pairwise.api.calibrate import calibrate
-from pairwise.batch import sitting
 from pairwise.records.base import digest
 from pairwise.store.store import open_store
+from pairwise.versions import standalone_run
 from tests.arena import write_jsonl
 from tests.commands import document, invoke, shown
 from tests.judge_server import Response, by_quality, quality, verdict
@@ -83,7 +83,7 @@ def test_interrupted_run_goes_on_without_paying_twice_on_any_later_day(arena, mo
     with pytest.raises(StoppedError, match="same command again"):
         calibrate(arena.write(), store=arena.store, progress=progress, stop=stop)
     assert 0 < len(arena.server.requests) < 60
-    monkeypatch.setattr(sitting, "datetime", NextYear)
+    monkeypatch.setattr(standalone_run, "datetime", NextYear)
     assert calibrate(arena.file, store=arena.store).verdict == "ship"
     assert len(arena.server.requests) == 60
     assert calibrate(arena.file, store=arena.store).spend.calls == 60  # That run has ended.

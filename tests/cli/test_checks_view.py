@@ -1,4 +1,4 @@
-from pairwise.cli.checks_view import health_line, show_health
+from pairwise.cli.views.checks import health_line, show_health
 from tests.calibration.fakes import Judge, make_anchors, make_watch, misses, run_batch
 
 ANCHORS = make_anchors()

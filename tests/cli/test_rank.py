@@ -4,8 +4,8 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from pairwise.cli.rank import rank
-from pairwise.cli.terminal import out
+from pairwise.cli.commands.rank import rank
+from pairwise.cli.terminal.console import out
 from tests.shared_data import shared_data
 
 

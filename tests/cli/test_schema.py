@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from pairwise.cli.app import app
 from pairwise.errors import InputError
-from pairwise.readers.tournament import read_tournament
+from pairwise.readers.inputs.tournament import read_tournament
 from tests.manual import ROOT
 
 BASE = """\

@@ -7,7 +7,7 @@ import pytest
 import pairwise
 from pairwise.api.launching import launch
 from pairwise.api.tournaments import enqueue
-from pairwise.readers.tournament import load_inputs
+from pairwise.readers.inputs.tournament import load_inputs
 
 
 def test_inputs_in_memory_are_frozen_under_the_chosen_id_once(files):

@@ -10,7 +10,7 @@ import kubernetes_validate
 import pytest
 import yaml
 
-from pairwise.server.offers import read_offers
+from pairwise.server.offered_judges import read_offers
 from tests.manual import ROOT
 from tests.test_docs import mistake_in
 

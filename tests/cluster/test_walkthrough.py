@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 import pairwise
-from pairwise.readers.anchors import read_anchors
+from pairwise.readers.inputs.anchors import read_anchors
 from tests.cluster.network import Network
 from tests.judge_server import JudgeServer, knowing
 from tests.manual import ROOT, Manual

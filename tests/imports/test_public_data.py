@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from pairwise.readers.anchors import read_anchors
-from pairwise.readers.tournament import load_inputs
+from pairwise.readers.inputs.anchors import read_anchors
+from pairwise.readers.inputs.tournament import load_inputs
 from tests.manual import Manual
 from tests.shared_data import shared_data
 

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pairwise
-from pairwise.readers.anchors import read_anchors
-from pairwise.readers.tournament import load_inputs
+from pairwise.readers.inputs.anchors import read_anchors
+from pairwise.readers.inputs.tournament import load_inputs
 from tests.imports import samples
 from tests.imports.samples import TOOLS, inspect_log, inspect_sample, promptfoo_row, reply, request
 from tests.judge_server import knowing

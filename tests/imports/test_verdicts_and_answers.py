@@ -2,7 +2,7 @@
 
 import pytest
 
-from pairwise.readers.tournament import load_inputs
+from pairwise.readers.inputs.tournament import load_inputs
 from tests.imports.samples import (
     TOOLS,
     inspect_log,

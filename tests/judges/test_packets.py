@@ -4,9 +4,9 @@ import pytest
 
 from pairwise.errors import InputError
 from pairwise.judges.packets import Packets
-from pairwise.records.anchors import Anchor
-from pairwise.records.judges import Judge
-from pairwise.records.pairs import Pair, Side
+from pairwise.records.inputs.anchors import Anchor
+from pairwise.records.judging.pairs import Pair, Side
+from pairwise.records.settings.judges import Judge
 from tests.arena import Arena
 
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pairwise.judges.replies import read_grade, read_verdict, verdict_schema
-from pairwise.records.pairs import Failure, Verdict
+from pairwise.records.judging.pairs import Failure, Verdict
 from tests.judge_server import verdict
 
 A, B = verdict("A"), verdict("B")

@@ -4,8 +4,8 @@ import pytest
 
 from pairwise.candidates.model import output_of
 from pairwise.providers.faults import FAULTS
-from pairwise.records.models import Prompt
-from pairwise.records.tasks import Task, Turn
+from pairwise.records.inputs.tasks import Task, Turn
+from pairwise.records.settings.models import Prompt
 from tests.judge_server import Response, verdict
 from tests.manual import ROOT
 from tests.providers.test_hosted import call, chat, error, stopped

@@ -8,8 +8,8 @@ import pytest
 from pairwise.providers.hosted import HostedModel
 from pairwise.providers.openai import OpenAI
 from pairwise.providers.prices import Tariff
-from pairwise.records.models import Model, Price, Prompt, Usage
-from pairwise.records.tasks import Turn
+from pairwise.records.inputs.tasks import Turn
+from pairwise.records.settings.models import Model, Price, Prompt, Usage
 from tests.judge_server import RESET, JudgeServer, Response
 
 KEY = "sk-live-0123456789abcdef"

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from pairwise.errors import InputError, MissingExtraError
-from pairwise.providers.local import LocalModel
-from pairwise.records.models import Prompt
+from pairwise.providers.local.model import LocalModel
+from pairwise.records.settings.models import Prompt
 
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 YES_NO = "Yes", "No"
@@ -24,12 +24,12 @@ def model():
 
 
 def test_importing_the_provider_does_not_import_torch():
-    code = "import sys, pairwise.providers.local; sys.exit('torch' in sys.modules)"
+    code = "import sys, pairwise.providers.local.model; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
 def test_missing_torch_gives_the_install_command(monkeypatch):
-    monkeypatch.delitem(sys.modules, "pairwise.providers.local_loading", raising=False)
+    monkeypatch.delitem(sys.modules, "pairwise.providers.local.loading", raising=False)
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(MissingExtraError, match=r"\[local\]"):
         LocalModel(NAME)

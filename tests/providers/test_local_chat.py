@@ -2,8 +2,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from pairwise.providers.local_chat import Chat
-from pairwise.records.models import Prompt
+from pairwise.providers.local.chat import Chat
+from pairwise.records.settings.models import Prompt
 
 pytestmark = pytest.mark.model
 

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import AutoConfig, AutoModelForCausalLM
 
-from pairwise.providers import local_network
-from pairwise.providers.local_loading import pack_weights
-from pairwise.providers.local_network import Network
+from pairwise.providers.local import network as local_network
+from pairwise.providers.local.loading import pack_weights
+from pairwise.providers.local.network import Network
 
 GROUPS = [[0], [1, 2]]
 # With three tokens, prompts often share a start, repeat, or are the start of one another.

@@ -14,11 +14,11 @@ from pairwise.providers.anthropic import Anthropic
 from pairwise.providers.hosted import HostedModel
 from pairwise.providers.openai import OpenAI
 from pairwise.providers.sign_in import Signer
-from pairwise.records.candidates import HttpCandidate
-from pairwise.records.judges import Criterion, Judge
-from pairwise.records.models import Model, Prompt
-from pairwise.records.tournament import Tournament
-from pairwise.workers import needs
+from pairwise.records.settings.candidates import HttpCandidate
+from pairwise.records.settings.judges import Criterion, Judge
+from pairwise.records.settings.models import Model, Prompt
+from pairwise.records.settings.tournament import Tournament
+from pairwise.workers import requirements
 from tests.judge_server import JudgeServer, Response
 
 KEY, GATEWAY, JWT = "key-0123456789", "gateway-0123456789", "eyJhbGciOi.eyJleHAiOj.c2ln"
@@ -131,7 +131,7 @@ def test_failing_command_stops_the_run_without_showing_its_output(server, capfd,
 )
 def test_what_a_machine_lacks_is_named_before_any_call(settings, environ, cause):
     with pytest.raises(InputError, match=cause):
-        needs.server(model(base_url="http://127.0.0.1:1", **settings), environ)
+        requirements.server(model(base_url="http://127.0.0.1:1", **settings), environ)
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from benchmarks.adaptive_schedule import play
 from benchmarks.simulation import frame_of, leaders_ahead
-from pairwise.ranking.adaptive import AdaptiveSchedule
 from pairwise.ranking.rank import rank_outcomes
+from pairwise.ranking.schedules.adaptive import AdaptiveSchedule
 
 
 def run(judge, candidates, unit_tasks, **options):

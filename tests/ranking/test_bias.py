@@ -3,8 +3,8 @@ import polars as pl
 import pytest
 from scipy.special import expit
 
-from pairwise.ranking.features import text_features
 from pairwise.ranking.rank import rank_outcomes
+from pairwise.ranking.text_features import text_features
 from pairwise.ranking.win_rate import mean_score
 
 

@@ -2,7 +2,7 @@ import polars as pl
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from pairwise.ranking.labels import factorise
+from pairwise.ranking.factorise import factorise
 
 
 @settings(derandomize=True, deadline=None, max_examples=50)

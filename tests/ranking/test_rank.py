@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 
 from benchmarks.simulation import frame_of, worlds
 from pairwise.errors import InputError
-from pairwise.ranking import outcomes, scale, schedules
+from pairwise.ranking import outcomes, uncertainty
 from pairwise.ranking.rank import rank_by, rank_outcomes
-from pairwise.records.rankings import Ranking
+from pairwise.ranking.schedules import fixed
+from pairwise.records.results.rankings import Ranking
 
 SCHEMA = {"task": pl.String, "left": pl.String, "right": pl.String, "score": pl.Float64}
 
@@ -26,7 +27,7 @@ def duel(left, right, scores):
 
 
 def simulated(candidates=6, tasks=40, seed=0):
-    pairings = np.array(list(schedules.round_robin(tasks, candidates)))
+    pairings = np.array(list(fixed.round_robin(tasks, candidates)))
     world = worlds(candidates)["plain"]
     return frame_of(pairings, world.play(pairings, np.random.default_rng(seed)))
 
@@ -111,7 +112,7 @@ def test_judging_the_same_outputs_again_does_not_narrow_the_intervals():
 
 
 @pytest.mark.parametrize(
-    ("module", "name", "value"), [(outcomes, "BLOCK_ROWS", 50), (scale, "DENSE_ENTRIES", 0)]
+    ("module", "name", "value"), [(outcomes, "BLOCK_ROWS", 50), (uncertainty, "DENSE_ENTRIES", 0)]
 )
 def test_the_paths_for_large_tables_give_the_same_result(monkeypatch, module, name, value):
     table = pl.concat([simulated(), simulated(seed=1).head(200)])

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 
 from pairwise.errors import InputError
-from pairwise.ranking.schedules import against_incumbent, round_robin, sparse
+from pairwise.ranking.schedules.fixed import against_incumbent, round_robin, sparse
 
 
 def unordered(pairings):

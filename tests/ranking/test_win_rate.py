@@ -7,7 +7,7 @@ from scipy.special import expit
 from scipy.stats import binomtest
 
 from pairwise.ranking.rank import rank_outcomes
-from pairwise.ranking.scale import POINTS
+from pairwise.ranking.uncertainty import POINTS
 from pairwise.ranking.win_rate import detectable_margin, mean_score
 
 

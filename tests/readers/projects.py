@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from pairwise.errors import InputError
-from pairwise.readers.tournament import load_inputs
+from pairwise.readers.inputs.tournament import load_inputs
 
 TASKS = [{"id": "t1", "prompt": "One?"}, {"id": "t2", "prompt": "Two?"}]
 OUTPUTS = [{"task_id": "t1", "output": "1"}, {"task_id": "t2", "output": "2"}]

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from pairwise.readers.anchors import BUNDLED, read_anchors
+from pairwise.readers.inputs.anchors import BUNDLED, read_anchors
 from tests.readers.projects import ANCHOR, refusal, write
 from tests.shared_data import shared_data
 

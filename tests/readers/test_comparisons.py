@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from pairwise.errors import InputError
-from pairwise.readers.comparisons import Request, read_comparisons, take_comparisons
+from pairwise.readers.inputs.comparisons import Request, read_comparisons, take_comparisons
 
 REQUEST = Request(task_column=None, by=None, counts=["length"])
 

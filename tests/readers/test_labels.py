@@ -3,7 +3,7 @@ import json
 import pytest
 
 from pairwise.errors import InputError
-from pairwise.readers.labels import read_golden_outputs, read_golden_pairs, read_labels
+from pairwise.readers.inputs.labels import read_golden_outputs, read_golden_pairs, read_labels
 from tests.shared_data import shared_data
 
 

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pairwise
-from pairwise.readers.json_files import load_json
-from pairwise.readers.labels import read_golden_outputs
+from pairwise.readers.formats.json_files import load_json
+from pairwise.readers.inputs.labels import read_golden_outputs
+from pairwise.readers.inputs.tasks import read_tasks
 from pairwise.readers.notes import collecting_notes
-from pairwise.readers.tasks import read_tasks
 from tests.readers.projects import OUTPUTS, load, project, refusal, write
 from tests.readers.test_tables import workbook
 

@@ -12,12 +12,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pairwise.errors import InputError
-from pairwise.readers.anchors import read_anchors
-from pairwise.readers.output_rows import USUAL
-from pairwise.readers.tables import read_frame, read_rows
-from pairwise.readers.tournament import load_inputs
-from pairwise.records.inputs import Inputs
-from pairwise.records.tournament import Tournament
+from pairwise.readers.formats.tables import read_frame, read_rows
+from pairwise.readers.inputs.anchors import read_anchors
+from pairwise.readers.inputs.output_rows import USUAL
+from pairwise.readers.inputs.tournament import load_inputs
+from pairwise.records.inputs.frozen import Inputs
+from pairwise.records.settings.tournament import Tournament
 from tests.readers.projects import ANCHOR, OUTPUTS, TASKS, project, write
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=80)

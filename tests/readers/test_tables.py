@@ -8,8 +8,9 @@ import openpyxl
 import polars as pl
 import pytest
 
-from pairwise.readers import frames, limits
-from pairwise.readers.tables import read_frame, read_rows
+from pairwise.readers import limits
+from pairwise.readers.formats import frames
+from pairwise.readers.formats.tables import read_frame, read_rows
 from tests.readers.projects import project, refusal, write
 
 EXPECTED = ("task_id", "output")
@@ -182,7 +183,7 @@ def test_parquet_past_the_limit_of_cells_is_refused(tmp_path, monkeypatch):
 
 def test_loading_jsonl_imports_neither_polars_nor_openpyxl(tmp_path):
     code = (
-        "import sys, pathlib; from pairwise.readers.tournament import load_inputs;"
+        "import sys, pathlib; from pairwise.readers.inputs.tournament import load_inputs;"
         "load_inputs(pathlib.Path(sys.argv[1])); print({'polars', 'openpyxl'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", code, project(tmp_path)]

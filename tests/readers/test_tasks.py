@@ -1,7 +1,7 @@
 import pytest
 
-from pairwise.readers.tasks import read_tasks
-from pairwise.records.tasks import TaskFile
+from pairwise.readers.inputs.tasks import read_tasks
+from pairwise.records.inputs.tasks import TaskFile
 from tests.readers.projects import TASKS, refusal, write
 from tests.shared_data import shared_data
 

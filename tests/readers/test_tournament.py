@@ -1,8 +1,8 @@
 import pytest
 
 from pairwise.readers import limits
-from pairwise.readers.tournament import load_inputs, locate, read_tournament
-from pairwise.records.inputs import Inputs
+from pairwise.readers.inputs.tournament import load_inputs, locate, read_tournament
+from pairwise.records.inputs.frozen import Inputs
 from tests.readers.projects import TASKS, load, project, refusal, write
 
 FILE = """\

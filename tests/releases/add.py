@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from pairwise.workers.local_ray import private_environment
+from pairwise.workers.cluster.local_ray import private_environment
 from tests.manual import ROOT
 from tests.releases.stores import unpack
 

@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 from typer.testing import CliRunner
 
 from pairwise.api.gates import gate
-from pairwise.calibration.agreement import measure_agreement
 from pairwise.cli.app import app
-from pairwise.records.agreement import Labelled
-from pairwise.records.calibrations import CalibrationRun
+from pairwise.rater_agreement.measure import measure_agreement
+from pairwise.records.review.agreement import Labelled
+from pairwise.records.versions.calibrations import CalibrationRun
 from pairwise.store.store import open_store
 from tests.judge_server import by_quality
 

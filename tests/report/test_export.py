@@ -11,8 +11,8 @@ import pairwise
 from pairwise.api import review
 from pairwise.api.exporting import export
 from pairwise.errors import InputError
-from pairwise.records.queue import Scope
-from pairwise.store import outcomes
+from pairwise.records.review.queue import Scope
+from pairwise.store.batches import outcomes
 from pairwise.store.store import open_store
 from tests.arena import Arena, write_jsonl
 from tests.commands import invoke

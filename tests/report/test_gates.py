@@ -6,9 +6,9 @@ import pytest
 
 from pairwise import InputError
 from pairwise.api.gates import gate
-from pairwise.readers.tournament import read_tournament
-from pairwise.records.history import Decision
-from pairwise.records.tournament import Tournament
+from pairwise.readers.inputs.tournament import read_tournament
+from pairwise.records.settings.tournament import Tournament
+from pairwise.records.versions.history import Decision
 from pairwise.store.store import open_store
 from tests.judge_server import Response, by_quality, verdict
 from tests.report.batches import applied, calibrate, cli, duel, fails_on, grading, verdicts

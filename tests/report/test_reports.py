@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from pairwise.api.reports import render, scorecard
-from pairwise.records.scorecards import Scorecard
+from pairwise.records.results.scorecards import Scorecard
 from tests.arena import Arena, write_jsonl
 from tests.judge_server import JudgeServer, Response, better, quality, verdict
 from tests.report.batches import calibrate, cli, duel, fails_on

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from pairwise.records.queue import Scope
-from pairwise.review import labelling
+from pairwise.records.review.queue import Scope
+from pairwise.review.labels import labelling
 from pairwise.store.store import open_store
 from tests.arena import Arena
 from tests.judge_server import JudgeServer, better, quality, verdict

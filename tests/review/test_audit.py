@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import pairwise
-from pairwise.records.outcomes import Outcome
-from pairwise.records.queue import Scope
-from pairwise.review.agreement import label_summary
-from pairwise.review.audit import audit_batch, stored_audit
-from pairwise.review.promoting import promote_item, promoted_anchors
-from pairwise.review.revision import revised_ranking
-from pairwise.review.routing import route
+from pairwise.records.judging.outcomes import Outcome
+from pairwise.records.review.queue import Scope
+from pairwise.review.audit.audit import audit_batch, stored_audit
+from pairwise.review.audit.routing import route
+from pairwise.review.labels.agreement import label_summary
+from pairwise.review.labels.revised_ranking import revised_ranking
+from pairwise.review.promotion.promote import promote_item, promoted_anchors
 from pairwise.store.store import open_store
 from tests.commands import document, shown
 from tests.judge_server import JudgeServer, by_quality, quality, verdict

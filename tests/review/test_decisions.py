@@ -9,7 +9,7 @@ from pairwise.api.compare import compare
 from pairwise.api.judge_decisions import approve, freeze
 from pairwise.api.quarantines import quarantine, reject, rejudge, release
 from pairwise.errors import ConflictError, InputError, NotFoundError
-from pairwise.review import decisions
+from pairwise.review.quarantine import decisions
 from pairwise.store.store import open_store
 from tests.commands import document, invoke, shown
 from tests.judge_server import by_quality, verdict
@@ -94,7 +94,7 @@ def test_rejection_is_final_and_a_decision_needs_a_name_and_a_reason(held):
 
 
 def test_reviewers_who_decide_at_once_get_one_decision_and_clear_conflicts(held, monkeypatch):
-    from pairwise.store.rulings import Rulings
+    from pairwise.store.batches.quarantines import Rulings
 
     rivals = [release, reject, rejudge, release]
     together, undecided, met = threading.Barrier(len(rivals)), Rulings.undecided, threading.local()

@@ -9,15 +9,15 @@ import pairwise
 from pairwise.api import review
 from pairwise.cli.app import app
 from pairwise.errors import ConflictError, NotFoundError
-from pairwise.records.calls import PairId
-from pairwise.records.queue import Sample, Scope
-from pairwise.records.tasks import Output
-from pairwise.review import labelling
-from pairwise.review.agreement import label_summary
-from pairwise.review.audit import audit_batch
-from pairwise.review.items import queue_pair, queue_samples
-from pairwise.review.revision import revised_ranking
-from pairwise.review.showing import shown as show_output
+from pairwise.records.inputs.tasks import Output
+from pairwise.records.judging.calls import PairId
+from pairwise.records.review.queue import Sample, Scope
+from pairwise.review.audit.audit import audit_batch
+from pairwise.review.labels import labelling
+from pairwise.review.labels.agreement import label_summary
+from pairwise.review.labels.display import shown as show_output
+from pairwise.review.labels.items import queue_pair, queue_samples
+from pairwise.review.labels.revised_ranking import revised_ranking
 from tests.arena import write_jsonl
 from tests.commands import document, shown
 from tests.report.batches import applied, verdicts

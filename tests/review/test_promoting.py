@@ -7,16 +7,16 @@ from hypothesis import strategies as st
 import pairwise
 from pairwise.api import review
 from pairwise.errors import ConflictError
-from pairwise.readers.anchors import read_anchors
-from pairwise.readers.labels import read_golden_outputs, read_golden_pairs
-from pairwise.records.calls import PairId
-from pairwise.records.promotions import Promotion
-from pairwise.records.queue import Sample
-from pairwise.review import labelling
-from pairwise.review.appending import append_promotions
-from pairwise.review.items import queue_pair, queue_samples
-from pairwise.review.promoted_files import anchors_file, golden_file
-from pairwise.review.promoting import promote_item, promoted_anchors, standing_promotions
+from pairwise.readers.inputs.anchors import read_anchors
+from pairwise.readers.inputs.labels import read_golden_outputs, read_golden_pairs
+from pairwise.records.judging.calls import PairId
+from pairwise.records.review.promotions import Promotion
+from pairwise.records.review.queue import Sample
+from pairwise.review.labels import labelling
+from pairwise.review.labels.items import queue_pair, queue_samples
+from pairwise.review.promotion.append_to_file import append_promotions
+from pairwise.review.promotion.file_text import anchors_file, golden_file
+from pairwise.review.promotion.promote import promote_item, promoted_anchors, standing_promotions
 from tests.commands import document, shown
 from tests.review.queues import prefer, queued
 

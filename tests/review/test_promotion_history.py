@@ -8,16 +8,16 @@ import pytest
 import yaml
 
 import pairwise
-from pairwise.calibration.anchor_check import anchor_key, anchor_trials
-from pairwise.readers.anchors import read_anchors
-from pairwise.records.checks import AnchorAnswers, Answer, Baseline
-from pairwise.records.queue import Sample, Scope
-from pairwise.report.tables import Tables
-from pairwise.review import labelling
-from pairwise.review.items import queue_samples
-from pairwise.review.promoting import as_anchor, promote_item, promoted_anchors
-from pairwise.review.promotion_history import in_order
-from pairwise.review.sides import is_swapped
+from pairwise.checks.anchors import anchor_key, anchor_trials
+from pairwise.readers.inputs.anchors import read_anchors
+from pairwise.records.judging.checks import AnchorAnswers, Answer, Baseline
+from pairwise.records.review.queue import Sample, Scope
+from pairwise.report.export_tables import Tables
+from pairwise.review.labels import labelling
+from pairwise.review.labels.items import queue_samples
+from pairwise.review.labels.sides import is_swapped
+from pairwise.review.promotion.history import in_order
+from pairwise.review.promotion.promote import as_anchor, promote_item, promoted_anchors
 from tests.commands import document, shown
 from tests.review.queues import prefer, queued
 from tests.review.test_labels import typed

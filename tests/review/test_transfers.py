@@ -12,7 +12,7 @@ from pairwise.api.judge_decisions import approve
 from pairwise.api.quarantines import export_batch, import_batch, quarantine, rejudge, release
 from pairwise.api.tournaments import enqueue
 from pairwise.errors import ConflictError, InputError
-from pairwise.review import export_file
+from pairwise.review.transfer import read_export
 from pairwise.store.store import open_store
 from tests.commands import shown
 from tests.judge_server import by_quality
@@ -186,7 +186,7 @@ def test_files_of_another_kind_or_past_a_limit_are_refused(origin, tmp_path, mon
         "deep.jsonl": (head + b'{"task":' + b"[" * 100_000, "line 2: Invalid JSON"),
         "long.jsonl": (head + b" " * 2_000_000, "line 2: it is over the limit of 1,000,000"),
     }
-    monkeypatch.setattr(export_file, "MAX_LINE", 1_000_000)
+    monkeypatch.setattr(read_export, "MAX_LINE", 1_000_000)
     for name, (content, cause) in files.items():
         (tmp_path / name).write_bytes(content)
         with pytest.raises(InputError, match=cause):

@@ -6,7 +6,7 @@ import subprocess
 import time
 
 import pairwise
-from pairwise.readers.anchors import read_anchors
+from pairwise.readers.inputs.anchors import read_anchors
 from tests.judge_server import better, quality
 from tests.manual import Manual
 from tests.review.drifts import wrong_on

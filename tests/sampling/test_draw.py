@@ -165,7 +165,7 @@ def test_errors_repeat_nothing_private(tmp_path, out, name, text):
 
 
 def test_a_record_that_cannot_be_masked_in_time_is_skipped(log, out, monkeypatch):
-    monkeypatch.setattr("pairwise.sampling.masks.PATTERN_SECONDS", 0.05)
+    monkeypatch.setattr("pairwise.sampling.masking.masks.PATTERN_SECONDS", 0.05)
     records = [record(1), record(2, prompt="a" * 60 + "!"), record(3, prompt="x" * 1_000_001)]
     result = sample(write_log(log, records), rate=1, out=out, mask=[r"(a|aa)+$"])
     assert exchanges(out) == [("question 1", "answer 1")]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pairwise.errors import InputError
 from pairwise.processes.masking import MARKER
-from pairwise.sampling.masks import Masks
+from pairwise.sampling.masking.masks import Masks
 
 GITHUB_TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 

@@ -6,15 +6,15 @@ import signal
 import pytest
 
 import pairwise
-from pairwise.api import attempts
 from pairwise.api.launching import launch, log_path
 from pairwise.api.tournaments import enqueue
+from pairwise.launch import attempt
 from tests.service import serving, wait_for
 from tests.store.samples import sql
 
 
 def test_exception_is_the_batchs_reason_and_it_can_be_resumed(arena, monkeypatch):
-    monkeypatch.setattr(attempts, "run_batch", lambda _: 1 / 0)
+    monkeypatch.setattr(attempt, "run_batch", lambda _: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         arena.run()
     monkeypatch.undo()

@@ -3,8 +3,8 @@
 from collections import Counter
 
 from pairwise.api import reports, results
-from pairwise.report import gates
-from pairwise.server import ranked
+from pairwise.report.gates import apply
+from pairwise.server import shared_results
 from pairwise.server.pages import scorecards
 from tests.service import wait_for
 
@@ -16,11 +16,11 @@ def test_each_request_stamps_once_and_all_share_the_slow_work(stocked, played, m
         real = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *a: counts.update([name]) or real(*a))
 
-    for module in results, ranked:
+    for module in results, shared_results:
         count(module, "with_credentials")
-    for module in gates, ranked:
+    for module in apply, shared_results:
         count(module, "check_candidates")
-    for module in reports, ranked:
+    for module in reports, shared_results:
         count(module, "revised_ranking")
     monkeypatch.setattr(scorecards, "_PATIENCE_SECONDS", 0)
     client, page = stocked.client("reader"), f"/batches/{played.trusted}"

@@ -5,7 +5,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 import pairwise
-from pairwise.store.batches import Batches
+from pairwise.store.batches.batches import Batches
 from tests.service import submission
 
 API = "/api/v1"

@@ -123,5 +123,5 @@ def test_without_the_extra_serve_names_it_and_tokens_still_work(files, monkeypat
 def test_help_imports_no_server():
     command = [sys.executable, "-X", "importtime", "-m", "pairwise", "serve", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "pairwise.cli.serve" in done.stderr
+    assert "pairwise.cli.commands.serve" in done.stderr
     assert not re.search(r"fastapi|uvicorn|starlette", done.stderr)

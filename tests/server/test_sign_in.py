@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pairwise.store import service
+from pairwise.store.service import tokens
 from tests.service import serving
 
 OPENED = {"sec-fetch-site": "none"}
@@ -46,7 +46,7 @@ def test_preview_or_other_site_neither_spends_a_link_nor_signs_in(served, header
 
 
 def test_link_expires(served, monkeypatch):
-    monkeypatch.setitem(service.LIFETIMES, "link", -1)
+    monkeypatch.setitem(tokens.LIFETIMES, "link", -1)
     assert served.client().get(served.link("reader"), headers=OPENED).status_code == 401
 
 

@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pairwise.errors import InputError
-from pairwise.readers.tournament import load_inputs
-from pairwise.server.guard import MAX_SUBMISSION_BYTES
-from pairwise.store import batches, launches
+from pairwise.readers.inputs.tournament import load_inputs
+from pairwise.server.request_guard import MAX_SUBMISSION_BYTES
+from pairwise.store.batches import batches
+from pairwise.store.service import launches
 from pairwise.store.store import open_store
 from tests.arena import Arena, write_jsonl
 from tests.judge_server import JudgeServer

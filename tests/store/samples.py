@@ -6,11 +6,11 @@ from itertools import combinations
 
 import sqlalchemy as sa
 
-from pairwise.batch.preparing import prepare
-from pairwise.readers.tournament import load_inputs
-from pairwise.records.calls import Call
-from pairwise.records.outcomes import Outcome
-from pairwise.records.pairs import Verdict
+from pairwise.batch.plan.prepare import prepare
+from pairwise.readers.inputs.tournament import load_inputs
+from pairwise.records.judging.calls import Call
+from pairwise.records.judging.outcomes import Outcome
+from pairwise.records.judging.pairs import Verdict
 from pairwise.store.location import url_of
 
 VERDICT = Verdict(winner="A", confidence=1, reasons=())

@@ -8,7 +8,7 @@ import pytest
 
 import pairwise
 from pairwise.errors import StoreLostError
-from pairwise.records.history import Decision
+from pairwise.records.versions.history import Decision
 from pairwise.store import database
 from pairwise.store.store import open_store
 from tests.crashes import Drill
@@ -76,7 +76,7 @@ def test_write_whose_answer_is_lost_happens_once(relay, relayed):
 
 def test_connection_that_falls_silent_is_replaced(relay, relayed, monkeypatch):
     store, lease = relayed
-    monkeypatch.setattr("pairwise.store.postgres.SILENT_SECONDS", 0.5)
+    monkeypatch.setattr("pairwise.store.backends.postgres.SILENT_SECONDS", 0.5)
     relay.fall_silent()
     store.calls.add(lease, [call()])
     relay.fall_silent()

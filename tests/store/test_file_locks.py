@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from pairwise.errors import StoreError
-from pairwise.store import sqlite
+from pairwise.store.backends import sqlite
 from pairwise.store.store import open_store
 
 HOLDER = """

@@ -12,7 +12,7 @@ import pytest
 
 import pairwise
 from pairwise.errors import ConflictError, StoppedError
-from pairwise.store import holders, lease
+from pairwise.store.batches import lease, lease_holders
 from pairwise.store.store import open_store
 from tests.judge_server import by_quality
 from tests.store.samples import call, eventually, freeze, sql
@@ -20,8 +20,8 @@ from tests.store.samples import call, eventually, freeze, sql
 DRIVER = """
 import sys
 from pairwise.errors import StoppedError
-from pairwise.records.calls import Call
-from pairwise.store import lease
+from pairwise.records.judging.calls import Call
+from pairwise.store.batches import lease
 from pairwise.store.store import open_store
 
 lease.LEASE_SECONDS, lease.RENEW_SECONDS = float(sys.argv[3]), 0.3
@@ -118,11 +118,11 @@ def test_container_with_the_same_host_name_does_not_take_a_living_driver_for_dea
     if subprocess.run([*apart, "true"], capture_output=True).returncode:
         pytest.skip("needs the right to make a namespace")
     ask = "import sys; from pairwise.store import holders; print(holders.has_ended(sys.argv[1]))"
-    holder = holders.new_holder()
+    holder = lease_holders.new_holder()
     said = subprocess.check_output([*apart, sys.executable, "-c", ask, holder], text=True)
     assert said == "False\n"
-    holders.retire(holder)
-    assert holders.has_ended(holder)
+    lease_holders.retire(holder)
+    assert lease_holders.has_ended(holder)
 
 
 def test_queued_batch_lapses_unless_it_is_kept(store, store_location, batch):

@@ -88,7 +88,7 @@ def test_database_that_is_missing_or_not_utf8_is_named(postgres, postgres_url):
 
 
 def test_server_that_never_answers_is_given_up(postgres, monkeypatch):
-    monkeypatch.setattr("pairwise.store.postgres.CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("pairwise.store.backends.postgres.CONNECT_SECONDS", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as mute:
         url = f"postgresql://me@127.0.0.1:{mute.getsockname()[1]}/db"
         with pytest.raises(pairwise.StoreError, match=f"{url} failed: no connection within"):

@@ -9,15 +9,15 @@ import sqlalchemy as sa
 
 import pairwise
 from pairwise.api.results import result_of
-from pairwise.records.calls import PairId
-from pairwise.records.models import Usage
-from pairwise.records.outcomes import Outcome
-from pairwise.records.pairs import Failure
-from pairwise.records.results import Spend
-from pairwise.records.tasks import Output
-from pairwise.records.verifiers import Finding
+from pairwise.records.inputs.tasks import Output
+from pairwise.records.judging.calls import PairId
+from pairwise.records.judging.outcomes import Outcome
+from pairwise.records.judging.pairs import Failure
+from pairwise.records.results.batch import Spend
+from pairwise.records.settings.models import Usage
+from pairwise.records.settings.verifiers import Finding
 from pairwise.store import schema
-from pairwise.store.outputs import StoredOutput
+from pairwise.store.batches.outputs import StoredOutput
 from tests.store.samples import call, freeze, random_outcomes
 
 

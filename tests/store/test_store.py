@@ -4,7 +4,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 import pairwise
-from pairwise.readers.tournament import load_inputs
+from pairwise.readers.inputs.tournament import load_inputs
 from pairwise.store import schema
 from pairwise.store.location import url_of
 from tests.store.samples import call, freeze, sql

@@ -9,9 +9,9 @@ import yaml
 from pydantic import TypeAdapter
 
 from pairwise.candidates.command import run_command
-from pairwise.records.candidates import CommandCandidate
-from pairwise.records.tasks import File, Task
-from pairwise.records.verifiers import Verifiers
+from pairwise.records.inputs.tasks import File, Task
+from pairwise.records.settings.candidates import CommandCandidate
+from pairwise.records.settings.verifiers import Verifiers
 from pairwise.verifiers.verify import run_verifier
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "coding-agents"

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pairwise.candidates.diffs import unified_diff
-from pairwise.records.tasks import File, Output, Task
-from pairwise.records.verifiers import CommandVerifier
+from pairwise.records.inputs.tasks import File, Output, Task
+from pairwise.records.settings.verifiers import CommandVerifier
 from pairwise.verifiers.diffs import read_diff
 from pairwise.verifiers.secrets import mask_secrets
 from pairwise.verifiers.verify import run_verifier

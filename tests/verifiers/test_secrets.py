@@ -5,8 +5,8 @@ import string
 
 import pytest
 
-from pairwise.records.tasks import File, Output
-from pairwise.records.verifiers import SecretsVerifier
+from pairwise.records.inputs.tasks import File, Output
+from pairwise.records.settings.verifiers import SecretsVerifier
 from pairwise.verifiers.diffs import DiffStats, read_diff
 from pairwise.verifiers.secrets import mask_secrets
 from pairwise.verifiers.verify import verify

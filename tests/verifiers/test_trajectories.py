@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pairwise.records.tasks import Output
-from pairwise.records.trajectories import Step
-from pairwise.records.verifiers import PassRate
-from pairwise.verifiers.rates import summarise_findings
-from pairwise.verifiers.sides import side_of, step_views
+from pairwise.records.inputs.tasks import Output
+from pairwise.records.inputs.trajectories import Step
+from pairwise.records.settings.verifiers import PassRate
+from pairwise.verifiers.judge_view import side_of, step_views
+from pairwise.verifiers.pass_rates import summarise_findings
 from pairwise.verifiers.steps import events_of
 from pairwise.verifiers.trajectories import summarise_trajectories
 from pairwise.verifiers.verify import verify

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter, ValidationError
 
-from pairwise.records.tasks import Output
-from pairwise.records.verifiers import Finding, Verifiers, status_of
+from pairwise.records.inputs.tasks import Output
+from pairwise.records.settings.verifiers import Finding, Verifiers, status_of
 from pairwise.verifiers import rules
-from pairwise.verifiers.sides import side_of
+from pairwise.verifiers.judge_view import side_of
 from pairwise.verifiers.verify import verify
 from tests.shared_data import shared_data
 

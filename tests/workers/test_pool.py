@@ -9,9 +9,9 @@ from contextlib import closing
 import pytest
 
 from pairwise.errors import InputError
-from pairwise.records.calls import Exchange
-from pairwise.workers.seats import Seat
-from pairwise.workers.spares import Spares
+from pairwise.records.judging.calls import Exchange
+from pairwise.workers.idle import Spares
+from pairwise.workers.placement import Seat
 
 pytestmark = pytest.mark.usefixtures("shared_ray")
 

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pairwise.workers.seats import Node, Seat, for_calls, for_commands, for_embedded, shares
+from pairwise.workers.placement import Node, Seat, for_calls, for_commands, for_embedded, shares
 
 HEAD, SMALL, LARGE = Node("h", "", 0, 0), Node("s", "", 2, 0), Node("l", "", 16, 4)
 

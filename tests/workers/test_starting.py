@@ -6,7 +6,7 @@ from subprocess import PIPE
 import pytest
 
 from pairwise.errors import StoppedError
-from pairwise.workers import local_ray
+from pairwise.workers.cluster import local_ray
 
 
 @pytest.fixture

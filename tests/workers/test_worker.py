@@ -4,8 +4,8 @@ from functools import partial
 import pytest
 
 from pairwise.providers import hosted
-from pairwise.records.candidates import HttpCandidate
-from pairwise.records.models import Model
+from pairwise.records.settings.candidates import HttpCandidate
+from pairwise.records.settings.models import Model
 from pairwise.workers import handlers
 from pairwise.workers.worker import Worker, release
 

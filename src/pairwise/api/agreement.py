@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from pairwise.calibration.agreement import measure_agreement
 from pairwise.errors import InputError
-from pairwise.readers.columns import Mapped
-from pairwise.readers.files import as_path
-from pairwise.readers.labels import read_labels
+from pairwise.rater_agreement.measure import measure_agreement
+from pairwise.readers.formats.files import as_path
+from pairwise.readers.inputs.columns import Mapped
+from pairwise.readers.inputs.labels import read_labels
 from pairwise.readers.notes import collecting_notes
-from pairwise.records.agreement import Agreement
+from pairwise.records.review.agreement import Agreement
 
 
 def agreement(

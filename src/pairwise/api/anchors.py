@@ -11,14 +11,14 @@ from pairwise.api.judge_sources import (
     choose,
     is_tournament,
 )
-from pairwise.batch.standing import approved_baseline
-from pairwise.calibration.anchor_check import anchor_trials
-from pairwise.calibration.lint import lint_anchors
-from pairwise.readers.anchors import read_anchors
-from pairwise.records.anchor_lists import AnchorList, AnchorUse, ListedAnchor
-from pairwise.records.anchors import Anchor
-from pairwise.records.checks import Baseline
-from pairwise.records.tournament import Calibration
+from pairwise.batch.judging.version_state import approved_baseline
+from pairwise.checks.anchor_lint import lint_anchors
+from pairwise.checks.anchors import anchor_trials
+from pairwise.readers.inputs.anchors import read_anchors
+from pairwise.records.inputs.anchors import Anchor
+from pairwise.records.judging.checks import Baseline
+from pairwise.records.settings.tournament import Calibration
+from pairwise.records.versions.anchor_lists import AnchorList, AnchorUse, ListedAnchor
 from pairwise.store.store import Location, Store, open_store
 
 

@@ -4,23 +4,23 @@ import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pairwise.api.baseline_file import update_baseline_file
 from pairwise.api.judge_sources import DEFAULT_FILE, JudgeSource, PathLike, choose, is_tournament
-from pairwise.batch.calibrating import CriterionExam, Exam, PairExam, examine
-from pairwise.batch.controls import OnProgress
-from pairwise.batch.sitting import GO_ON, start_sittings
-from pairwise.batch.standing import Member
-from pairwise.calibration.golden import Golden, without_examples
+from pairwise.batch.judging.version_state import Member
+from pairwise.calls.controls import OnProgress
 from pairwise.errors import InputError
-from pairwise.readers.columns import Columns, Mapped
-from pairwise.readers.files import as_path, suffix
-from pairwise.readers.labels import OUTPUT_COLUMNS, read_golden_outputs, read_golden_pairs
+from pairwise.readers.formats.files import as_path, suffix
+from pairwise.readers.inputs.columns import Columns, Mapped
+from pairwise.readers.inputs.labels import OUTPUT_COLUMNS, read_golden_outputs, read_golden_pairs
 from pairwise.readers.notes import collecting_notes
-from pairwise.records.anchors import Anchor
-from pairwise.records.calibrations import CalibrationReport
-from pairwise.records.judges import CriterionExample
-from pairwise.records.tournament import Tournament
+from pairwise.records.inputs.anchors import Anchor
+from pairwise.records.settings.judges import CriterionExample
+from pairwise.records.settings.tournament import Tournament
+from pairwise.records.versions.calibrations import CalibrationReport
 from pairwise.store.store import Location, open_store
+from pairwise.versions.calibrate import CriterionExam, Exam, PairExam, examine
+from pairwise.versions.golden_sets import Golden, without_examples
+from pairwise.versions.standalone_run import GO_ON, start_sittings
+from pairwise.writers.baseline_file import update_baseline_file
 
 GoldenSets = dict[str | None, Path]
 """By criterion. None is for pairs."""

@@ -5,12 +5,12 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 
-from pairwise.api.reporting import await_acceptance, release, reports_in
 from pairwise.errors import InputError, PairwiseError
-from pairwise.records.history import Status
-from pairwise.records.orders import Changes, Job, Order, Submitted
+from pairwise.launch.driver_messages import await_acceptance, release, reports_in
+from pairwise.records.service.orders import Changes, Job, Order, Submitted
+from pairwise.records.versions.history import Status
 from pairwise.store.database import dump
-from pairwise.workers.jobs_api import JobsApi
+from pairwise.workers.cluster.jobs_api import JobsApi
 
 _ORDER = "order.json"
 _STOP_SECONDS = 60

@@ -4,8 +4,13 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from pairwise.api.results import show
-from pairwise.records.contrasts import Changes, Contrast, ContrastedBatch, ContrastedCandidate
-from pairwise.records.results import Result
+from pairwise.records.results.batch import Result
+from pairwise.records.results.comparisons import (
+    Changes,
+    Contrast,
+    ContrastedBatch,
+    ContrastedCandidate,
+)
 from pairwise.store.store import Location, open_store
 
 

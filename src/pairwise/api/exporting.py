@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import get_args
 
-from pairwise.api.new_files import file_stem, new_files
 from pairwise.api.results import result_of
 from pairwise.errors import InputError
-from pairwise.records.exchange import Exported
-from pairwise.records.formats import ExportFormat, ExportTable
-from pairwise.records.results import Result
-from pairwise.report.table_files import write_table
-from pairwise.report.tables import RANKED, Tables
+from pairwise.records.files.formats import ExportFormat, ExportTable
+from pairwise.records.files.import_export import Exported
+from pairwise.records.results.batch import Result
+from pairwise.report.export_tables import RANKED, Tables
 from pairwise.store.store import Location, open_store
+from pairwise.writers.new_files import file_stem, new_files
+from pairwise.writers.table_files import write_table
 
 
 def export(

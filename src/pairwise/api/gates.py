@@ -6,11 +6,11 @@ from pathlib import Path
 
 from pairwise.api.results import show
 from pairwise.errors import InputError
-from pairwise.readers.tournament import read_tournament
-from pairwise.records.gates import GateResult, JudgeGate
-from pairwise.records.tournament import Tournament
-from pairwise.report.gates import apply_gates, gated_by
-from pairwise.report.measures import Measures
+from pairwise.readers.inputs.tournament import read_tournament
+from pairwise.records.settings.gates import GateResult, JudgeGate
+from pairwise.records.settings.tournament import Tournament
+from pairwise.report.gates.apply import apply_gates, gated_by
+from pairwise.report.gates.measures import Measures
 from pairwise.store.store import Location, Store, open_store
 
 

@@ -7,21 +7,21 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, get_args
 
-from pairwise.api.imported_tournament import model_settings, tournament_text
-from pairwise.api.new_files import file_stem, new_files
 from pairwise.errors import InputError
-from pairwise.readers.files import as_paths
-from pairwise.readers.imports.field import candidates_of
-from pairwise.readers.imports.gathered import Run
-from pairwise.readers.imports.tools import gather
-from pairwise.readers.outputs import read_outputs
-from pairwise.readers.tasks import read_tasks
-from pairwise.readers.tournament import read_tournament
-from pairwise.records.candidates import RecordedCandidate
-from pairwise.records.exchange import CheckCount, Imported, ImportedCandidate
-from pairwise.records.formats import ImportFormat
-from pairwise.records.tasks import Output, Task
-from pairwise.report.table_files import write_jsonl
+from pairwise.readers.formats.files import as_paths
+from pairwise.readers.imports.candidates import candidates_of
+from pairwise.readers.imports.collected import Run
+from pairwise.readers.imports.read_any import gather
+from pairwise.readers.inputs.outputs import read_outputs
+from pairwise.readers.inputs.tasks import read_tasks
+from pairwise.readers.inputs.tournament import read_tournament
+from pairwise.records.files.formats import ImportFormat
+from pairwise.records.files.import_export import CheckCount, Imported, ImportedCandidate
+from pairwise.records.inputs.tasks import Output, Task
+from pairwise.records.settings.candidates import RecordedCandidate
+from pairwise.writers.imported_tournament import model_settings, tournament_text
+from pairwise.writers.new_files import file_stem, new_files
+from pairwise.writers.table_files import write_jsonl
 
 File = str | os.PathLike[str]
 Rows = Iterable[dict[str, Any]]

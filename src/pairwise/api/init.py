@@ -5,7 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from pairwise.errors import InputError
-from pairwise.records.schema import tournament_schema
+from pairwise.records.settings.json_schema import tournament_schema
 
 _SCHEMA = "tournament.schema.json"
 

@@ -6,21 +6,21 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from pairwise.api.baseline_file import update_baseline_file
 from pairwise.api.judge_sources import JudgeSource, PathLike, choose, nearby_source
 from pairwise.api.judge_versions import known_versions
-from pairwise.batch.approving import measure, pairs_within, real_pairs
-from pairwise.batch.controls import OnProgress
-from pairwise.batch.sitting import Sittings, start_sittings
-from pairwise.batch.standing import Member, approved_baseline, frozen_until
+from pairwise.batch.judging.version_state import Member, approved_baseline, frozen_until
+from pairwise.calls.controls import OnProgress
 from pairwise.errors import InputError
-from pairwise.readers.baselines import read_baselines
-from pairwise.readers.cells import as_date
-from pairwise.readers.files import suffix
-from pairwise.records.anchors import Anchor
-from pairwise.records.history import Decision, KeptBaseline
-from pairwise.records.versions import Approval, Freeze, JudgeApproval
+from pairwise.readers.formats.cells import as_date
+from pairwise.readers.formats.files import suffix
+from pairwise.readers.inputs.baselines import read_baselines
+from pairwise.records.inputs.anchors import Anchor
+from pairwise.records.versions.history import Decision, KeptBaseline
+from pairwise.records.versions.summaries import Approval, Freeze, JudgeApproval
 from pairwise.store.store import Location, Store, open_store
+from pairwise.versions.approve import measure, pairs_within, real_pairs
+from pairwise.versions.standalone_run import Sittings, start_sittings
+from pairwise.writers.baseline_file import update_baseline_file
 
 _STOPPED = "The judge that was being measured is not approved, and its baseline has not moved."
 _SPARE = 0.25

@@ -6,21 +6,21 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pairwise.batch.budget import Ledger
-from pairwise.batch.controls import Controls, Meter, OnProgress
 from pairwise.batch.imported import check_may_run, is_imported
-from pairwise.batch.preflight import Keys, preflight
-from pairwise.batch.standing import Member, member_for, members_of
+from pairwise.batch.judging.version_state import Member, member_for, members_of
+from pairwise.batch.plan.preflight import Keys, preflight
+from pairwise.calls.budget import Ledger
+from pairwise.calls.controls import Controls, Meter, OnProgress
 from pairwise.errors import InputError
-from pairwise.readers.anchors import read_anchors
-from pairwise.readers.baselines import read_baselines
-from pairwise.readers.files import suffix
-from pairwise.readers.tournament import locate, read_tournament
-from pairwise.readers.yaml_files import read_yaml
-from pairwise.records.anchors import Anchor
-from pairwise.records.history import BaselineFile
-from pairwise.records.inputs import Inputs
-from pairwise.records.tournament import Tournament
+from pairwise.readers.formats.files import suffix
+from pairwise.readers.formats.yaml_files import read_yaml
+from pairwise.readers.inputs.anchors import read_anchors
+from pairwise.readers.inputs.baselines import read_baselines
+from pairwise.readers.inputs.tournament import locate, read_tournament
+from pairwise.records.inputs.anchors import Anchor
+from pairwise.records.inputs.frozen import Inputs
+from pairwise.records.settings.tournament import Tournament
+from pairwise.records.versions.history import BaselineFile
 from pairwise.store.store import Store
 
 PathLike = str | os.PathLike[str]

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from pairwise.api.judge_sources import JudgeSource, PathLike, choose, nearby_source
-from pairwise.batch.credentials import calibrations_of, mark_of
-from pairwise.batch.standing import approved_baseline, decisions_on, frozen_until
-from pairwise.calibration.version_diff import version_diff
+from pairwise.batch.judging.version_state import approved_baseline, decisions_on, frozen_until
+from pairwise.batch.results.approvals import calibrations_of, mark_of
 from pairwise.errors import InputError
-from pairwise.records.history import JudgeUse, JudgeVersion
-from pairwise.records.overlaps import Overlap
-from pairwise.records.versions import (
+from pairwise.judges.version_diff import version_diff
+from pairwise.records.versions.history import JudgeUse, JudgeVersion
+from pairwise.records.versions.overlaps import Overlap
+from pairwise.records.versions.summaries import (
     JudgeHistory,
     JudgeSummary,
     MethodBreak,

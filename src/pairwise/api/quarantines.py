@@ -5,12 +5,15 @@ from pathlib import Path
 
 from pairwise.api.judge_sources import JudgeSource, PathLike
 from pairwise.batch.imported import check_may_run
-from pairwise.batch.preflight import preflight
-from pairwise.records.quarantines import Quarantine
-from pairwise.records.results import Result
-from pairwise.records.transfers import Transfer
-from pairwise.review import decisions, exporting, importing, rejudging
-from pairwise.review.quarantine import quarantine as read_quarantine
+from pairwise.batch.plan.preflight import preflight
+from pairwise.records.results.batch import Result
+from pairwise.records.review.batch_exports import Transfer
+from pairwise.records.review.quarantines import Quarantine
+from pairwise.review.quarantine import decisions
+from pairwise.review.quarantine import rejudge as rejudging
+from pairwise.review.quarantine.show import quarantine as read_quarantine
+from pairwise.review.transfer import export_batch as exporting
+from pairwise.review.transfer import import_batch as importing
 from pairwise.store.store import Location, open_store
 
 

@@ -9,15 +9,20 @@ from typing import get_args
 import polars as pl
 
 from pairwise.errors import InputError
-from pairwise.ranking.features import FEATURES, text_features
-from pairwise.ranking.labels import factorise
+from pairwise.ranking.factorise import factorise
 from pairwise.ranking.rank import rank_by, rank_outcomes
-from pairwise.readers.cells import near_duplicates
-from pairwise.readers.columns import Mapped, check_meanings
-from pairwise.readers.comparisons import Comparisons, Request, read_comparisons, take_comparisons
+from pairwise.ranking.text_features import FEATURES, text_features
+from pairwise.readers.formats.cells import near_duplicates
+from pairwise.readers.inputs.columns import Mapped, check_meanings
+from pairwise.readers.inputs.comparisons import (
+    Comparisons,
+    Request,
+    read_comparisons,
+    take_comparisons,
+)
 from pairwise.readers.problems import count
-from pairwise.records.rankings import Caveat, Ranking
-from pairwise.records.tournament import Control
+from pairwise.records.results.rankings import Caveat, Ranking
+from pairwise.records.settings.tournament import Control
 
 MAX_BY_VALUES = 200
 

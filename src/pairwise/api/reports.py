@@ -6,16 +6,16 @@ from typing import Literal
 from pairwise.api.gates import rules_for
 from pairwise.api.results import result_of
 from pairwise.errors import InputError
-from pairwise.records.audits import Revision
-from pairwise.records.results import Result
-from pairwise.records.scorecards import Scorecard
-from pairwise.records.tournament import Tournament
+from pairwise.records.results.batch import Result
+from pairwise.records.results.scorecards import Scorecard
+from pairwise.records.review.audits import Revision
+from pairwise.records.settings.tournament import Tournament
 from pairwise.report.examples import telling_examples
-from pairwise.report.gates import Checked, apply_gates
-from pairwise.report.html import render_html
-from pairwise.report.markdown import render_markdown
-from pairwise.report.measures import Measures
-from pairwise.review.revision import revised_ranking
+from pairwise.report.gates.apply import Checked, apply_gates
+from pairwise.report.gates.measures import Measures
+from pairwise.report.render.html import render_html
+from pairwise.report.render.markdown import render_markdown
+from pairwise.review.labels.revised_ranking import revised_ranking
 from pairwise.store.store import Location, Store, open_store
 
 

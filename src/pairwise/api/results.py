@@ -1,8 +1,8 @@
 """Look at what the store holds."""
 
-from pairwise.batch.credentials import with_credentials
-from pairwise.records.history import BatchSummary
-from pairwise.records.results import Result
+from pairwise.batch.results.approvals import with_credentials
+from pairwise.records.results.batch import Result
+from pairwise.records.versions.history import BatchSummary
 from pairwise.store.store import Location, Store, open_store
 
 

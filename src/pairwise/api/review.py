@@ -7,21 +7,22 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from pairwise.errors import InputError
-from pairwise.readers.columns import PROMPT, Columns, column
-from pairwise.readers.labels import OUTPUT_COLUMNS
-from pairwise.records.audits import Audit, LabelSummary, Revision
+from pairwise.readers.inputs.columns import PROMPT, Columns, column
+from pairwise.readers.inputs.labels import OUTPUT_COLUMNS
 from pairwise.records.base import digest
-from pairwise.records.pairs import Winner
-from pairwise.records.promotions import Promoted, Promotion, Target
-from pairwise.records.queue import BlindItem, Mark, Only, QueuePage, Reveal, Sample
-from pairwise.review import labelling, promotion_changes
-from pairwise.review.appending import append_promotions, outdated_entries
-from pairwise.review.audit import audit_batch
-from pairwise.review.items import queue_samples
+from pairwise.records.judging.pairs import Winner
+from pairwise.records.review.audits import Audit, LabelSummary, Revision
+from pairwise.records.review.promotions import Promoted, Promotion, Target
+from pairwise.records.review.queue import BlindItem, Mark, Only, QueuePage, Reveal, Sample
+from pairwise.review.audit.audit import audit_batch
+from pairwise.review.labels import labelling
+from pairwise.review.labels.items import queue_samples
+from pairwise.review.labels.revised_ranking import revised_ranking as revise
 from pairwise.review.names import checked_name
-from pairwise.review.promoting import Request, promote_items
-from pairwise.review.promotion_history import History, histories
-from pairwise.review.revision import revised_ranking as revise
+from pairwise.review.promotion import changes
+from pairwise.review.promotion.append_to_file import append_promotions, outdated_entries
+from pairwise.review.promotion.history import History, histories
+from pairwise.review.promotion.promote import Request, promote_items
 from pairwise.store.store import Location, Store, open_store
 
 _Path = str | os.PathLike[str]
@@ -88,7 +89,7 @@ def label_summary(
     batch: str | None = None, *, collection: str | None = None, store: Location = None
 ) -> LabelSummary:
     """How far the judge agrees with people, and they with each other. Default: the latest batch."""
-    from pairwise.review import agreement
+    from pairwise.review.labels import agreement
 
     batch = batch or (None if collection else "latest")
     with open_store(store) as opened:
@@ -201,7 +202,7 @@ def edit_promotion(
     `target` is needed only if the item is both an anchor and a golden row.
     """
     with _opened(store) as opened:
-        made = promotion_changes.edit(
+        made = changes.edit(
             opened,
             item,
             target,
@@ -225,9 +226,7 @@ def withdraw_promotion(
 ) -> Promoted:
     """Take an item's anchor or golden rows out of use. Its labels stay, and `why` is on record."""
     with _opened(store) as opened:
-        made = promotion_changes.withdraw(
-            opened, item, target, criterion, who=reviewer(who), why=why
-        )
+        made = changes.withdraw(opened, item, target, criterion, who=reviewer(who), why=why)
     return Promoted(promotions=tuple(made), written=0, notices=(_COPIES,))
 
 

@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pairwise.errors import InputError
-from pairwise.readers.files import as_paths
-from pairwise.readers.logs import Unusable
+from pairwise.readers.formats.files import as_paths
+from pairwise.readers.inputs.logs import Unusable
 from pairwise.readers.notes import collecting_notes
-from pairwise.records.samples import SampleResult
+from pairwise.records.files.samples import SampleResult
 from pairwise.sampling.draw import Draw
 from pairwise.sampling.exchanges import read_exchanges
 from pairwise.sampling.folder import Folder, open_folder
-from pairwise.sampling.masks import Masks
+from pairwise.sampling.masking.masks import Masks
 
 Place = str | os.PathLike[str]
 

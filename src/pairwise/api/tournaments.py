@@ -7,22 +7,22 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from pairwise.api.attempts import attempt, changes_from, checked_cluster
 from pairwise.api.cluster import start_job
-from pairwise.api.reporting import release
-from pairwise.batch.controls import OnProgress
-from pairwise.batch.preflight import preflight
-from pairwise.batch.preparing import Prepared, new_batch_id, prepare
+from pairwise.batch.plan.preflight import preflight
+from pairwise.batch.plan.prepare import Prepared, new_batch_id, prepare
+from pairwise.calls.controls import OnProgress
 from pairwise.errors import InputError
-from pairwise.readers.baselines import read_baselines
-from pairwise.readers.files import as_path
-from pairwise.readers.tournament import dotted, load_inputs, locate
-from pairwise.records.history import BaselineFile
-from pairwise.records.inputs import Inputs
-from pairwise.records.orders import Changes, Order, Submission
-from pairwise.records.plans import Plan, Setup
-from pairwise.records.results import Result
-from pairwise.records.tournament import Tournament
+from pairwise.launch.attempt import attempt, changes_from, checked_cluster
+from pairwise.launch.driver_messages import release
+from pairwise.readers.formats.files import as_path
+from pairwise.readers.inputs.baselines import read_baselines
+from pairwise.readers.inputs.tournament import dotted, load_inputs, locate
+from pairwise.records.inputs.frozen import Inputs
+from pairwise.records.judging.plans import Plan, Setup
+from pairwise.records.results.batch import Result
+from pairwise.records.service.orders import Changes, Order, Submission
+from pairwise.records.settings.tournament import Tournament
+from pairwise.records.versions.history import BaselineFile
 from pairwise.store.store import Location, open_store
 
 MAX_UNCONFIRMED_CALLS = 10_000

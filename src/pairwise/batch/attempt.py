@@ -4,14 +4,14 @@ import threading
 from dataclasses import dataclass
 from functools import partial
 
-from pairwise.batch.budget import Ledger
-from pairwise.batch.controls import Controls, Meter, OnProgress
 from pairwise.batch.imported import check_may_run
-from pairwise.records.history import Decision
-from pairwise.records.inputs import Inputs
-from pairwise.records.plans import Setup
-from pairwise.records.tournament import Tournament
-from pairwise.store.lease import Lease
+from pairwise.calls.budget import Ledger
+from pairwise.calls.controls import Controls, Meter, OnProgress
+from pairwise.records.inputs.frozen import Inputs
+from pairwise.records.judging.plans import Setup
+from pairwise.records.settings.tournament import Tournament
+from pairwise.records.versions.history import Decision
+from pairwise.store.batches.lease import Lease
 from pairwise.store.store import Store
 
 

@@ -6,26 +6,26 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 from pairwise.batch.attempt import Attempt
-from pairwise.batch.budget import BudgetSpentError, Charge
-from pairwise.batch.conclusion import conclude
-from pairwise.batch.contest import Contest
-from pairwise.batch.entries import Entries
-from pairwise.batch.estimates import sample_size
-from pairwise.batch.inheritance import with_inheritance, withdraw_outdated
-from pairwise.batch.judging import Judging
-from pairwise.batch.outcomes import outcome_of
-from pairwise.batch.planning import COST_MARGIN, Planner
-from pairwise.batch.producing import produce_outputs
-from pairwise.batch.rounds import Rounds
-from pairwise.batch.standing import Member, members_of
-from pairwise.batch.verifying import verified_outputs
+from pairwise.batch.judging.judge_run import Judging
+from pairwise.batch.judging.reuse import with_inheritance, withdraw_outdated
+from pairwise.batch.judging.state import Contest
+from pairwise.batch.judging.version_state import Member, members_of
+from pairwise.batch.outputs.entries import Entries
+from pairwise.batch.outputs.produce import produce_outputs
+from pairwise.batch.outputs.verify import verified_outputs
+from pairwise.batch.plan.estimates import sample_size
+from pairwise.batch.plan.planner import COST_MARGIN, Planner
+from pairwise.batch.plan.rounds import Rounds
+from pairwise.batch.results.conclude import conclude
+from pairwise.batch.results.outcomes import outcome_of
+from pairwise.calls.budget import BudgetSpentError, Charge
 from pairwise.errors import InputError, StoppedError
-from pairwise.ranking.schedules import shuffled
-from pairwise.records.plans import Plan
-from pairwise.records.results import Result
+from pairwise.ranking.schedules.fixed import shuffled
+from pairwise.records.judging.plans import Plan
+from pairwise.records.results.batch import Result
 from pairwise.workers.workers import Workers, start_workers
 
-_FOR_RANKING = "pairwise.batch.rankings", "choix"
+_FOR_RANKING = "pairwise.batch.results.rankings", "choix"
 """These bring polars and scipy. They are imported while Ray stops, which is mostly waiting."""
 
 

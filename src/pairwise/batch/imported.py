@@ -4,12 +4,12 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from pairwise.errors import InputError
-from pairwise.records.candidates import CommandCandidate, HttpCandidate, ModelCandidate
-from pairwise.records.history import Decision
-from pairwise.records.models import Model
-from pairwise.records.sign_in import SignIn
-from pairwise.records.tournament import Tournament
-from pairwise.records.verifiers import CommandVerifier
+from pairwise.records.settings.candidates import CommandCandidate, HttpCandidate, ModelCandidate
+from pairwise.records.settings.models import Model
+from pairwise.records.settings.sign_in import SignIn
+from pairwise.records.settings.tournament import Tournament
+from pairwise.records.settings.verifiers import CommandVerifier
+from pairwise.records.versions.history import Decision
 from pairwise.store.store import Store
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pairwise.candidates.diffs import unified_diff
-from pairwise.candidates.exchange import request_for, with_answer, with_stderr_cut
+from pairwise.candidates.protocol import request_for, with_answer, with_stderr_cut
 from pairwise.errors import StoppedError
 from pairwise.processes.environment import check_command, environment_for, value_masker, variables
 from pairwise.processes.masking import mask_output
@@ -17,8 +17,8 @@ from pairwise.processes.scratch import (
     read_changes,
     scratch,
 )
-from pairwise.records.candidates import CommandCandidate
-from pairwise.records.tasks import Files, Output, Task
+from pairwise.records.inputs.tasks import Files, Output, Task
+from pairwise.records.settings.candidates import CommandCandidate
 
 __all__ = ["check_command", "run_command"]
 

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 
 from pairwise.processes.scratch import Changes
-from pairwise.records.tasks import File, Files
+from pairwise.records.inputs.tasks import File, Files
 
 
 def unified_diff(before: Files, changes: Changes) -> str:

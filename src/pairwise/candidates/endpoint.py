@@ -7,15 +7,15 @@ from functools import partial
 import aiohttp
 import httpx
 
-from pairwise.candidates.exchange import request_for, with_answer, with_stderr_cut
+from pairwise.candidates.protocol import request_for, with_answer, with_stderr_cut
 from pairwise.processes.environment import value_masker
 from pairwise.processes.masking import mask_output
 from pairwise.providers.faults import json_in, read_fault, read_silence
 from pairwise.providers.sign_in import Signer
-from pairwise.records.calls import Exchange
-from pairwise.records.candidates import HttpCandidate
-from pairwise.records.pairs import Failure
-from pairwise.records.tasks import Output, Task
+from pairwise.records.inputs.tasks import Output, Task
+from pairwise.records.judging.calls import Exchange
+from pairwise.records.judging.pairs import Failure
+from pairwise.records.settings.candidates import HttpCandidate
 
 _CONNECT_SECONDS = 10.0
 

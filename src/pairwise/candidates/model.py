@@ -4,11 +4,11 @@ from pydantic import JsonValue
 
 from pairwise.providers.templates import compile_template
 from pairwise.records.base import digest
-from pairwise.records.calls import Exchange
-from pairwise.records.candidates import Candidate, ModelCandidate
-from pairwise.records.models import Prompt
-from pairwise.records.tasks import Output, Task
-from pairwise.records.tournament import Tournament
+from pairwise.records.inputs.tasks import Output, Task
+from pairwise.records.judging.calls import Exchange
+from pairwise.records.settings.candidates import Candidate, ModelCandidate
+from pairwise.records.settings.models import Prompt
+from pairwise.records.settings.tournament import Tournament
 
 _SETTINGS = {
     "provider",

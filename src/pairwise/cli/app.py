@@ -11,38 +11,38 @@ from typing import Annotated
 
 import typer
 
-from pairwise.cli import (
+from pairwise.cli.commands import (
     agreement,
     anchors,
     audit,
     calibrate,
     cluster,
     compare,
-    decisions,
-    exchange,
     gate,
+    import_export,
     judge,
-    labelling,
     rank,
     report,
-    results,
+    review_labels,
+    review_quarantine,
+    run,
     sample,
     schema,
     serve,
-    tournaments,
+    show,
 )
-from pairwise.cli.document import one_document
-from pairwise.cli.terminal import err, plain, say
+from pairwise.cli.terminal.console import err, plain, say
+from pairwise.cli.terminal.json_output import one_document
 from pairwise.errors import PairwiseError, StoppedError, cause_of
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
-app.command()(tournaments.init)
-app.command()(tournaments.run)
-app.command()(tournaments.resume)
-app.command()(results.batches)
-app.command()(results.show)
+app.command()(run.init)
+app.command()(run.run)
+app.command()(run.resume)
+app.command()(show.batches)
+app.command()(show.show)
 app.command()(gate.gate)
 app.command()(report.report)
 app.command()(rank.rank)
@@ -51,12 +51,12 @@ app.add_typer(judge.app, name="judge")
 app.command()(anchors.anchors)
 app.command()(calibrate.calibrate)
 app.command()(agreement.agreement)
-for module in cluster, audit, serve, exchange, sample, schema:
+for module in cluster, audit, serve, import_export, sample, schema:
     app.add_typer(module.commands)
 
 review = typer.Typer(no_args_is_help=True, help="Look into a quarantine, label pairs and decide.")
-review.add_typer(decisions.commands)
-review.add_typer(labelling.commands)
+review.add_typer(review_quarantine.commands)
+review.add_typer(review_labels.commands)
 app.add_typer(review, name="review")
 
 

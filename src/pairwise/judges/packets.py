@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
-from pairwise.judges import embedded, rubric
-from pairwise.judges.hosted import HostedPackets
+from pairwise.judges import default_rubric, embedded_prompt
+from pairwise.judges.hosted_prompt import HostedPackets
 from pairwise.judges.replies import read_grade, read_verdict
 from pairwise.records.base import digest
-from pairwise.records.judges import Criterion, Judge
-from pairwise.records.models import Prompt
-from pairwise.records.pairs import Failure, Grade, Pair, Reply, Side
+from pairwise.records.judging.pairs import Failure, Grade, Pair, Reply, Side
+from pairwise.records.settings.judges import Criterion, Judge
+from pairwise.records.settings.models import Prompt
 
 _SETTINGS = {
     "provider",
@@ -81,28 +81,28 @@ class Packets:
     def verdict(self, answer: str | dict[str, float], packet: Packet) -> Reply:
         """Read the answer to a pair's packet."""
         if isinstance(answer, dict):
-            return embedded.pair_verdict(answer)
+            return embedded_prompt.pair_verdict(answer)
         dimensions = self._hosted.dimensions if self._hosted else {}
         return read_verdict(answer, packet.prompt.user, dimensions)
 
     def grade(self, answer: str | dict[str, float], packet: Packet) -> Grade | Failure:
         """Read the answer to a criterion's packet."""
         if isinstance(answer, dict):
-            return embedded.criterion_grade(answer)
+            return embedded_prompt.criterion_grade(answer)
         return read_grade(answer, packet.prompt.user)
 
     def _pair_prompt(self, shown: Pair) -> Prompt:
         if self._hosted:
             return self._hosted.pair(shown)
-        return embedded.pair_prompt(shown, self._judge.rubric, self._judge.examples)
+        return embedded_prompt.pair_prompt(shown, self._judge.rubric, self._judge.examples)
 
     def _criterion_prompt(
         self, criterion: Criterion, task: str, reference: str | None, output: str
     ) -> Prompt:
         if self._hosted:
             return self._hosted.criterion(criterion, task, reference, output)
-        test = criterion.rubric or rubric.STEP_RUBRIC
-        return embedded.criterion_prompt(test, task, reference, output, criterion.examples)
+        test = criterion.rubric or default_rubric.STEP_RUBRIC
+        return embedded_prompt.criterion_prompt(test, task, reference, output, criterion.examples)
 
     def _cut_side(self, side: Side) -> Side:
         """Short parts stay whole, and the long ones share what is left."""

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import JsonValue, ValidationError
 
 from pairwise.judges.reply_text import answer_pieces, objects_in
-from pairwise.records.pairs import Failure, Grade, Verdict, Winner
+from pairwise.records.judging.pairs import Failure, Grade, Verdict, Winner
 
 R = TypeVar("R", Verdict, Grade)
 

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from pairwise.errors import InputError
 from pairwise.processes.masking import Masker, marker
-from pairwise.records.tasks import Files
+from pairwise.records.inputs.tasks import Files
 
 _BASE = ("PATH", "HOME", "LANG", "TMPDIR")
 _SECRET_NAME = re.compile(

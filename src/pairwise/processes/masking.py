@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from pydantic import JsonValue
 
-from pairwise.records.tasks import File, Output
+from pairwise.records.inputs.tasks import File, Output
 
 Masker = Callable[[str, list[str]], str]
 """Returns the text masked, its lines kept, and appends the kind of each secret to the list."""

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from pairwise.errors import InputError
 from pairwise.processes.run import remove_folder
-from pairwise.records.tasks import File, Files
+from pairwise.records.inputs.tasks import File, Files
 
 Changes = dict[str, File | None]
 

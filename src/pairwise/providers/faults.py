@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
-from pairwise.records.calls import Exchange, Remedy
-from pairwise.records.models import Usage
-from pairwise.records.pairs import Failure, FailureKind
+from pairwise.records.judging.calls import Exchange, Remedy
+from pairwise.records.judging.pairs import Failure, FailureKind
+from pairwise.records.settings.models import Usage
 
 MAX_WAIT = 120
 """Seconds. A server that asks for a longer pause stops the batch, which can be resumed."""

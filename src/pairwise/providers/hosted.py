@@ -14,9 +14,9 @@ from pairwise.providers.anthropic import Anthropic
 from pairwise.providers.faults import NO_REPLY, error_in, json_in, read_fault, read_silence
 from pairwise.providers.openai import OpenAI
 from pairwise.providers.sign_in import Signer
-from pairwise.records.calls import Exchange
-from pairwise.records.models import Model, Prompt, Usage
-from pairwise.records.pairs import Failure
+from pairwise.records.judging.calls import Exchange
+from pairwise.records.judging.pairs import Failure
+from pairwise.records.settings.models import Model, Prompt, Usage
 
 MAX_RESPONSE_BYTES = 10_000_000
 

@@ -8,9 +8,9 @@ import httpx
 from pairwise.providers.faults import read_reply
 from pairwise.providers.sign_in import is_azure
 from pairwise.providers.usage import openai_usage
-from pairwise.records.calls import Exchange
-from pairwise.records.models import Model, Prompt
-from pairwise.records.sign_in import Auth
+from pairwise.records.judging.calls import Exchange
+from pairwise.records.settings.models import Model, Prompt
+from pairwise.records.settings.sign_in import Auth
 
 _REASONING = "reasoning", "reasoning_content", "reasoning_text", "thinking"
 _EXPLICIT = {"mode": "explicit"}

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from pairwise.records.models import Model, Price, Prompt, Usage
+from pairwise.records.settings.models import Model, Price, Prompt, Usage
 
 if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from pairwise.errors import InputError
-from pairwise.records.calls import Exchange
-from pairwise.records.sign_in import Auth, SignIn
+from pairwise.records.judging.calls import Exchange
+from pairwise.records.settings.sign_in import Auth, SignIn
 
 T = TypeVar("T")
 

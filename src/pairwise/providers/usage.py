@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pairwise.records.models import Usage
+from pairwise.records.settings.models import Usage
 
 _MOST_TOKENS = 10**9
 """A larger count is a server's mistake, and would overflow the store's sums."""

@@ -8,10 +8,10 @@ from scipy.special import expit
 from pairwise.ranking.fit import Fit, fit_controlled
 from pairwise.ranking.intervals import optional
 from pairwise.ranking.outcomes import Outcomes
-from pairwise.ranking.scale import Scale, measure
 from pairwise.ranking.tally import Tally
-from pairwise.records.rankings import Bias
-from pairwise.records.tournament import Control
+from pairwise.ranking.uncertainty import Scale, measure
+from pairwise.records.results.rankings import Bias
+from pairwise.records.settings.tournament import Control
 
 
 @dataclass(frozen=True)

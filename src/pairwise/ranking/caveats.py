@@ -8,9 +8,9 @@ from scipy.special import expit
 
 from pairwise.ranking.intervals import ALPHA
 from pairwise.ranking.leader import list_names
-from pairwise.ranking.scale import Scale
 from pairwise.ranking.tally import Tally
-from pairwise.records.rankings import Caveat
+from pairwise.ranking.uncertainty import Scale
+from pairwise.records.results.rankings import Caveat
 
 FEW_TASKS = 13
 """The smallest number of tasks for which coverage is simulated."""

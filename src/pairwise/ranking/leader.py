@@ -3,8 +3,8 @@
 import math
 
 from pairwise.ranking.intervals import ALPHA, errors_to_detect
-from pairwise.ranking.scale import POINTS, Scale
-from pairwise.records.rankings import AdaptiveResult, HeadToHead, Leader
+from pairwise.ranking.uncertainty import POINTS, Scale
+from pairwise.records.results.rankings import AdaptiveResult, HeadToHead, Leader
 
 MOST_TASKS = 1_000_000
 """Beyond this, a count of tasks is no plan."""

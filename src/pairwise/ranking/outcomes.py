@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from pairwise.errors import InputError
-from pairwise.ranking.features import FEATURES
+from pairwise.ranking.factorise import factorise, number
 from pairwise.ranking.intervals import Floats, Ints
-from pairwise.ranking.labels import factorise, number
-from pairwise.records.tournament import MAX_CANDIDATES
+from pairwise.ranking.text_features import FEATURES
+from pairwise.records.settings.tournament import MAX_CANDIDATES
 
 # A block's temporary arrays stay in the processor's cache, which keeps time linear in the rows.
 BLOCK_ROWS = 1 << 17

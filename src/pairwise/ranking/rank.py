@@ -10,11 +10,11 @@ from pairwise.ranking.fit import fit_strengths
 from pairwise.ranking.intervals import PRIOR_TIES
 from pairwise.ranking.leader import adaptive_lead, describe_lead, find_leader
 from pairwise.ranking.outcomes import encode
-from pairwise.ranking.scale import measure
 from pairwise.ranking.standings import head_to_head, standings
 from pairwise.ranking.tally import tally
-from pairwise.records.rankings import AdaptiveResult, Caveat, Ranking
-from pairwise.records.tournament import Control
+from pairwise.ranking.uncertainty import measure
+from pairwise.records.results.rankings import AdaptiveResult, Caveat, Ranking
+from pairwise.records.settings.tournament import Control
 
 PRIOR = f"{PRIOR_TIES:g} of a tie per candidate, shared among its opponents"
 HELD_EQUAL = {"length": "length", "style": "length and formatting"}

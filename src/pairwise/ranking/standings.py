@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from pairwise.ranking.intervals import ALPHA, Floats, Ints, optional
-from pairwise.ranking.scale import POINTS, Scale
 from pairwise.ranking.tally import Tally
-from pairwise.records.rankings import HeadToHead, Standing
+from pairwise.ranking.uncertainty import POINTS, Scale
+from pairwise.records.results.rankings import HeadToHead, Standing
 
 
 def standings(names: list[str], scale: Scale, pairs: Tally) -> tuple[Standing, ...]:

@@ -8,7 +8,7 @@ import polars as pl
 from pairwise.ranking.intervals import errors_to_detect, optional
 from pairwise.ranking.outcomes import Outcomes, number_tasks
 from pairwise.ranking.tally import tally
-from pairwise.records.rankings import WinRate
+from pairwise.records.results.rankings import WinRate
 
 WIDEST_SPREAD = 0.5
 """The standard deviation of a task's score when each task is a fair coin toss."""

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
-from pairwise.readers.files import place_in, relative
+from pairwise.readers.formats.files import place_in, relative
 from pairwise.readers.problems import some
 
 _MOST = 50

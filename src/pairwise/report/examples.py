@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from itertools import chain, zip_longest
 from typing import Literal
 
-from pairwise.records.calls import Call
-from pairwise.records.gates import GateResult
-from pairwise.records.outcomes import Basis, Outcome
-from pairwise.records.pairs import Verdict
-from pairwise.records.rankings import Ranking
-from pairwise.records.results import Result
-from pairwise.records.scorecards import Example, Opinion
-from pairwise.report.exhibits import exhibit_of
+from pairwise.records.judging.calls import Call
+from pairwise.records.judging.outcomes import Basis, Outcome
+from pairwise.records.judging.pairs import Verdict
+from pairwise.records.results.batch import Result
+from pairwise.records.results.rankings import Ranking
+from pairwise.records.results.scorecards import Example, Opinion
+from pairwise.records.settings.gates import GateResult
+from pairwise.report.output_display import exhibit_of
 from pairwise.report.wording import clipped
 from pairwise.store.store import Store
 

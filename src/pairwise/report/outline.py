@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from pairwise.records.rankings import Ranking
-from pairwise.records.scorecards import Example
+from pairwise.records.results.rankings import Ranking
+from pairwise.records.results.scorecards import Example
 
 Tone = Literal["", "good", "bad", "warn", "quiet"]
 

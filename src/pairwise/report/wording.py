@@ -2,7 +2,7 @@
 
 import re
 
-from pairwise.records.gates import Figure
+from pairwise.records.settings.gates import Figure
 
 FIGURE_NAMES: dict[Figure, str] = {
     "mean_cost": "mean cost",

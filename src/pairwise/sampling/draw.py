@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from pairwise.readers import limits
-from pairwise.readers.logs import Unusable
+from pairwise.readers.inputs.logs import Unusable
 from pairwise.records.base import digest
-from pairwise.records.samples import SampleResult, Skipped
+from pairwise.records.files.samples import SampleResult, Skipped
 from pairwise.sampling.exchanges import Exchange
 from pairwise.sampling.folder import Folder
-from pairwise.sampling.masks import Masks
+from pairwise.sampling.masking.masks import Masks
 
 MAX_CHARS = limits.MB
 """Of one drawn record's prompt and output together."""

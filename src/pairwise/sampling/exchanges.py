@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from pairwise.errors import InputError
-from pairwise.readers.cells import as_label, as_text, is_blank, normalise
-from pairwise.readers.columns import PROMPT
-from pairwise.readers.json_files import load_json
-from pairwise.readers.logs import Unusable, read_log
+from pairwise.readers.formats.cells import as_label, as_text, is_blank, normalise
+from pairwise.readers.formats.json_files import load_json
+from pairwise.readers.formats.tables import Row
+from pairwise.readers.inputs.columns import PROMPT
+from pairwise.readers.inputs.logs import Unusable, read_log
 from pairwise.readers.notes import note
-from pairwise.readers.tables import Row
 
 _REQUESTS = ("messages", "request", "request_body", "body", "contents", "conversation")
 _RESPONSES = ("response", "response_body", "choices")

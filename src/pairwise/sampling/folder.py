@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from pairwise.errors import InputError
-from pairwise.readers.tables import Row
+from pairwise.readers.formats.tables import Row
 
 _TABLES = """
 PRAGMA secure_delete = ON;

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from pairwise.errors import InputError
-from pairwise.readers.conversations import prompt_of
-from pairwise.readers.tables import Row
-from pairwise.records.queue import Sample
-from pairwise.review.items import queue_samples
+from pairwise.readers.formats.tables import Row
+from pairwise.readers.inputs.conversations import prompt_of
+from pairwise.records.review.queue import Sample
+from pairwise.review.labels.items import queue_samples
 from pairwise.sampling.folder import Folder
 from pairwise.store.store import Store
 

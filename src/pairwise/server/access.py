@@ -6,8 +6,8 @@ from typing import Annotated, cast
 from fastapi import Depends, HTTPException, Path, Request
 
 from pairwise.errors import NotFoundError
-from pairwise.records.tokens import Caller, Role
-from pairwise.server.desk import Desk
+from pairwise.records.service.tokens import Caller, Role
+from pairwise.server.batch_actions import Desk
 from pairwise.store.store import Store
 
 

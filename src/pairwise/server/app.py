@@ -10,12 +10,12 @@ from starlette.exceptions import HTTPException
 
 from pairwise.errors import PairwiseError
 from pairwise.server import pages, sign_in
-from pairwise.server.desk import Desk
-from pairwise.server.guard import SECURITY_HEADERS, Guard
+from pairwise.server.addresses import Site
+from pairwise.server.batch_actions import Desk
+from pairwise.server.errors import ErrorBody, problem_of
 from pairwise.server.metrics import Measured, Metrics
-from pairwise.server.problems import ErrorBody, problem_of
+from pairwise.server.request_guard import SECURITY_HEADERS, Guard
 from pairwise.server.routes import batches, judges, operations, pairs, queue, review
-from pairwise.server.site import Site
 from pairwise.store.store import Store
 
 _FOR_PROGRAMS = ("/api/", "/openapi.json", "/metrics", "/health")

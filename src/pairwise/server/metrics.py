@@ -12,7 +12,7 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pairwise.records.history import Status
+from pairwise.records.versions.history import Status
 from pairwise.store.store import Store
 
 _log = logging.getLogger("pairwise.server.access")

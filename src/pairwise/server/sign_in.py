@@ -6,12 +6,12 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
-from pairwise.records.tokens import Caller
+from pairwise.records.service.tokens import Caller
 from pairwise.server import pages
 from pairwise.server.access import OpenStore, Reader, caller_of
+from pairwise.server.addresses import Site
 from pairwise.server.sign_in_form import SignInForm
-from pairwise.server.site import Site
-from pairwise.store.service import LIFETIMES
+from pairwise.store.service.tokens import LIFETIMES
 from pairwise.store.store import Store
 
 router = APIRouter(include_in_schema=False)

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Discriminator, Field, JsonValue, Tag
 
 from pairwise.records.base import Name, Record
-from pairwise.records.gates import Gate
-from pairwise.records.tournament import MAX_CANDIDATES, Budget, Control
+from pairwise.records.settings.gates import Gate
+from pairwise.records.settings.tournament import MAX_CANDIDATES, Budget, Control
 
 MAX_OUTPUTS = 100_000
 """Tasks, times trials, summed over the candidates."""

@@ -14,9 +14,10 @@ import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from pairwise.errors import InputError, MissingExtraError, StoreError
-from pairwise.store import schema, sqlite
+from pairwise.store import schema
+from pairwise.store.backends import sqlite
+from pairwise.store.backends.text import dump
 from pairwise.store.location import Location, label_of, url_of
-from pairwise.store.text import dump
 
 __all__ = ["Database", "Row", "append", "dump", "insert_new", "lock", "put_blobs"]
 
@@ -169,7 +170,7 @@ def _backend(name: str) -> ModuleType:
     if name == "sqlite":
         return sqlite
     try:
-        from pairwise.store import postgres
+        from pairwise.store.backends import postgres
     except ImportError:
         raise MissingExtraError("postgres", "A PostgreSQL store") from None
     return postgres

@@ -16,7 +16,7 @@ from sqlalchemy import (
     text,
 )
 
-from pairwise.store.text import Text as Text
+from pairwise.store.backends.text import Text as Text
 
 REVISION = "0003"
 """The newest migration."""

@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from pairwise.errors import StoreError, StoreLostError
-from pairwise.store.batches import Batches
-from pairwise.store.calibrations import Calibrations
-from pairwise.store.calls import Calls
+from pairwise.store.batches.batches import Batches
+from pairwise.store.batches.calls import Calls
+from pairwise.store.batches.lease import Lease
+from pairwise.store.batches.outcomes import Outcomes
+from pairwise.store.batches.outputs import Outputs
+from pairwise.store.batches.quarantines import Rulings
+from pairwise.store.batches.transfers import Transfers
 from pairwise.store.database import Database
-from pairwise.store.judges import Judges
-from pairwise.store.lease import Lease
+from pairwise.store.judges.calibrations import Calibrations
+from pairwise.store.judges.versions import Judges
 from pairwise.store.location import DEFAULT_STORE, Location, label_of, resume_command
-from pairwise.store.outcomes import Outcomes
-from pairwise.store.outputs import Outputs
-from pairwise.store.queue import Queue
-from pairwise.store.rulings import Rulings
-from pairwise.store.service import Service
-from pairwise.store.transfers import Transfers
+from pairwise.store.review.queue import Queue
+from pairwise.store.service.tokens import Service
 
 __all__ = ["DEFAULT_STORE", "Location", "Store", "label_of", "open_store"]
 

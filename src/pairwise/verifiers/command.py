@@ -9,8 +9,8 @@ from pairwise.errors import InputError
 from pairwise.processes.environment import environment_for, value_masker, variables
 from pairwise.processes.run import MAX_LOG_BYTES, CannotStartError, Ended, run_process
 from pairwise.processes.scratch import UnusableWorkspaceError, gather, is_within, overlay, scratch
-from pairwise.records.tasks import Files, Output, Task
-from pairwise.records.verifiers import CommandVerifier, Finding, Status
+from pairwise.records.inputs.tasks import Files, Output, Task
+from pairwise.records.settings.verifiers import CommandVerifier, Finding, Status
 from pairwise.verifiers.secrets import mask_text
 from pairwise.verifiers.workspace import changes_of, with_changes
 

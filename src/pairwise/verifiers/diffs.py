@@ -4,7 +4,7 @@ import codecs
 import posixpath
 from dataclasses import dataclass
 
-from pairwise.records.tasks import Output
+from pairwise.records.inputs.tasks import Output
 
 
 @dataclass(frozen=True)

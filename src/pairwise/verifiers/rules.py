@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NoReturn
 
-from pairwise.records import verifiers as kinds
-from pairwise.records.tasks import Output
+from pairwise.records.inputs.tasks import Output
+from pairwise.records.settings import verifiers
 from pairwise.verifiers.diffs import DiffStats, MalformedDiff, added_lines, diff_of, read_diff
 
 PATTERN_SECONDS = 2.0
@@ -40,26 +40,26 @@ Rule = Callable[[Subject], tuple[bool, str]]
 """Whether the output passes, and the evidence."""
 
 
-def build_rule(verifier: kinds.Verifier) -> Rule | None:
+def build_rule(verifier: verifiers.Verifier) -> Rule | None:
     """None for a command, which has to be run."""
     match verifier:
-        case kinds.SchemaVerifier():
+        case verifiers.SchemaVerifier():
             return _fits_schema(verifier.json_schema)
-        case kinds.BannedTermsVerifier():
+        case verifiers.BannedTermsVerifier():
             return _avoids_terms(verifier.banned_terms)
-        case kinds.RequiredPatternsVerifier():
+        case verifiers.RequiredPatternsVerifier():
             return _matches_patterns(verifier.required_patterns)
-        case kinds.LengthVerifier():
+        case verifiers.LengthVerifier():
             return _is_short(verifier.max_chars)
-        case kinds.CitationsVerifier():
+        case verifiers.CitationsVerifier():
             return _cites(verifier.min_citations, verifier.pattern or _CITATION)
-        case kinds.SecretsVerifier():
+        case verifiers.SecretsVerifier():
             return _exposes_no_secret
-        case kinds.ForbiddenPathsVerifier():
+        case verifiers.ForbiddenPathsVerifier():
             return _avoids_paths(verifier.forbidden_paths)
-        case kinds.DiffSizeVerifier():
+        case verifiers.DiffSizeVerifier():
             return _has_small_diff(verifier.max_diff_lines)
-        case kinds.CommandVerifier():
+        case verifiers.CommandVerifier():
             return None
 
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from functools import cache
 
 from pairwise.processes.masking import marker, mask_output
-from pairwise.records.tasks import Output
+from pairwise.records.inputs.tasks import Output
 
 _LIBRARY_RULES = {
     "AWSKeyDetector",

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pairwise.records.trajectories import Step
+from pairwise.records.inputs.trajectories import Step
 
 _NAMESPACE = re.compile(r"^(functions?\.|tools?\.|mcp__.+?__)")
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\s.-]+")

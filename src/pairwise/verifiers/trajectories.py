@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from statistics import fmean
 
-from pairwise.records.tasks import Output
-from pairwise.records.trajectories import Step, TrajectoryFigures, TrajectorySummary
+from pairwise.records.inputs.tasks import Output
+from pairwise.records.inputs.trajectories import Step, TrajectoryFigures, TrajectorySummary
 from pairwise.verifiers.steps import Speech, events_of
 
 # A message list does not say which tools only read, so their names have to.

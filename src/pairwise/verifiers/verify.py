@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from pydantic import TypeAdapter
 
-from pairwise.records.tasks import Output
-from pairwise.records.verifiers import CRASH, Finding, Status, Verifier
+from pairwise.records.inputs.tasks import Output
+from pairwise.records.settings.verifiers import CRASH, Finding, Status, Verifier
 from pairwise.verifiers.command import run_verifier
 from pairwise.verifiers.rules import PATTERN_SECONDS, Rule, Subject, build_rule
 from pairwise.verifiers.text import one_line

@@ -14,7 +14,7 @@ from pairwise.processes.scratch import (
     read_changes,
     scratch,
 )
-from pairwise.records.tasks import File, Files, Output
+from pairwise.records.inputs.tasks import File, Files, Output
 from pairwise.verifiers.diffs import diff_of
 from pairwise.verifiers.secrets import mask_text
 

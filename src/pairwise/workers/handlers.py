@@ -7,23 +7,23 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from pairwise.errors import InputError, PairwiseError
-from pairwise.records.calls import Exchange
-from pairwise.records.models import Model
-from pairwise.records.sign_in import SignIn
-from pairwise.workers import needs
-from pairwise.workers.local_ray import user_environment
+from pairwise.records.judging.calls import Exchange
+from pairwise.records.settings.models import Model
+from pairwise.records.settings.sign_in import SignIn
+from pairwise.workers import requirements
+from pairwise.workers.cluster.local_ray import user_environment
 from pairwise.workers.worker import ClosingHandler, Handler
 
 if TYPE_CHECKING:
-    from pairwise.records.candidates import CommandCandidate, HttpCandidate
-    from pairwise.records.tasks import Files, Output, Task
-    from pairwise.records.verifiers import CommandVerifier, Finding
+    from pairwise.records.inputs.tasks import Files, Output, Task
+    from pairwise.records.settings.candidates import CommandCandidate, HttpCandidate
+    from pairwise.records.settings.verifiers import CommandVerifier, Finding
 
 
 def model_handler(model: Model) -> Handler:
     """A Prompt in, an Exchange out."""
     if model.provider == "local":
-        from pairwise.providers.local_queue import LocalQueue
+        from pairwise.providers.local.queue import LocalQueue
 
         return LocalQueue(model).complete
     from pairwise.providers.hosted import HostedModel
@@ -78,7 +78,7 @@ def _environment_for(settings: SignIn) -> dict[str, str]:
     """A node that joins late has passed no check, and its 401s would stop the whole batch."""
     environ = user_environment()
     try:
-        needs.server(settings, environ)
+        requirements.server(settings, environ)
     except InputError as error:
         raise InputError(f"On a worker's node, {error}") from None
     return environ

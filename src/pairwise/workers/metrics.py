@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from pairwise.records.base import digest
-from pairwise.records.calls import Call
-from pairwise.records.pairs import Failure
+from pairwise.records.judging.calls import Call
+from pairwise.records.judging.pairs import Failure
 
 _SECONDS = [0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120]
 _LABEL_CHARS = 255

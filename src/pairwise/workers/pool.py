@@ -7,10 +7,10 @@ import ray
 from ray.exceptions import RayError
 
 from pairwise.errors import InputError, PairwiseError, StoppedError
-from pairwise.records.calls import Exchange
+from pairwise.records.judging.calls import Exchange
+from pairwise.workers.idle import Spares
+from pairwise.workers.placement import Node, Seat, shares
 from pairwise.workers.remote import Remote
-from pairwise.workers.seats import Node, Seat, shares
-from pairwise.workers.spares import Spares
 from pairwise.workers.worker import Bundle, Handler
 
 _LOOK_SECONDS = 2

@@ -7,8 +7,8 @@ from typing import Any
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from pairwise.records.calls import is_unanswered
-from pairwise.workers.seats import Seat
+from pairwise.records.judging.calls import is_unanswered
+from pairwise.workers.placement import Seat
 from pairwise.workers.worker import Bundle, Handler, Worker, release
 
 _SILENCE = 60

@@ -13,7 +13,7 @@ from importlib.metadata import version
 from typing import Any
 
 from pairwise.errors import PairwiseError
-from pairwise.records.calls import Exchange
+from pairwise.records.judging.calls import Exchange
 
 Handler = Callable[[Any], Awaitable[Any]]
 Bundle = list[tuple[int, Any]]

@@ -5,12 +5,12 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
-from pairwise.records.candidates import CommandCandidate, HttpCandidate, LiveCandidate
-from pairwise.records.models import Model
-from pairwise.records.tasks import Files
-from pairwise.workers import handlers, seats
-from pairwise.workers.local_ray import local_ray
-from pairwise.workers.spares import Spares
+from pairwise.records.inputs.tasks import Files
+from pairwise.records.settings.candidates import CommandCandidate, HttpCandidate, LiveCandidate
+from pairwise.records.settings.models import Model
+from pairwise.workers import handlers, placement
+from pairwise.workers.cluster.local_ray import local_ray
+from pairwise.workers.idle import Spares
 from pairwise.workers.worker import Handler
 
 if TYPE_CHECKING:
@@ -48,18 +48,18 @@ class Workers:
 
     def for_verifiers(self, folders: Mapping[str, Files]) -> "AbstractContextManager[Pool]":
         handler = partial(handlers.verifier_handler, folders)
-        return _pool(handler, seats.for_commands, _MAX_VERIFIERS, self._spares)
+        return _pool(handler, placement.for_commands, _MAX_VERIFIERS, self._spares)
 
     def _for_calls(
         self, handler: Callable[[], Handler], concurrency: int
     ) -> "AbstractContextManager[Pool]":
-        places = partial(seats.for_calls, concurrency=concurrency)
+        places = partial(placement.for_calls, concurrency=concurrency)
         return _pool(handler, places, concurrency, self._spares)
 
     @contextmanager
     def _for_embedded(self, handler: Callable[[], Handler], concurrency: int) -> "Iterator[Pool]":
         share = _SHARED_GPU if self._embedded else _OWN_GPU
-        places = partial(seats.for_embedded, concurrency=concurrency, gpu_share=share)
+        places = partial(placement.for_embedded, concurrency=concurrency, gpu_share=share)
         self._embedded += 1
         try:
             with _pool(handler, places, concurrency) as pool:
@@ -70,7 +70,7 @@ class Workers:
 
 def _pool(
     handler: Callable[[], Handler],
-    places: Callable[[list[seats.Node]], list[seats.Seat]],
+    places: Callable[[list[placement.Node]], list[placement.Seat]],
     concurrency: int,
     spares: Spares | None = None,
 ) -> "AbstractContextManager[Pool]":

@@ -1,7 +1,7 @@
 """AlpacaEval's outputs, which name their task only by its instruction."""
 
-from pairwise.readers.imports.gathered import Gathered
-from pairwise.readers.tables import read_rows
+from pairwise.readers.formats.tables import read_rows
+from pairwise.readers.imports.collected import Gathered
 
 _COLUMNS = ("instruction", "input", "output", "generator", "dataset")
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from pairwise.readers.conversations import by_turn, text_of
-from pairwise.readers.imports.gathered import Gathered
+from pairwise.readers.formats.tables import read_rows
+from pairwise.readers.imports.collected import Gathered
 from pairwise.readers.imports.shapes import Shape, shaped
-from pairwise.readers.tables import read_rows
+from pairwise.readers.inputs.conversations import by_turn, text_of
 
 _ERRORS = ("$ERROR$", "ERROR")
 """What stands for an answer when an API or a local model fails."""

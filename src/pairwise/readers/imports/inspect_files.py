@@ -9,8 +9,8 @@ from typing import Any
 
 from pairwise.errors import InputError
 from pairwise.readers import limits
-from pairwise.readers.files import check_expansion, open_seekable, too_long
-from pairwise.readers.json_files import json_members, parse_json
+from pairwise.readers.formats.files import check_expansion, open_seekable, too_long
+from pairwise.readers.formats.json_files import json_members, parse_json
 
 _ZSTANDARD = 93
 _HEADERS = ("header.json", "_journal/start.json")

@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import Field
 
-from pairwise.readers.cells import as_text
-from pairwise.readers.conversations import text_of, turns_of
+from pairwise.readers.formats.cells import as_text
 from pairwise.readers.imports.shapes import Shape, shaped
-from pairwise.records.tasks import Turn
+from pairwise.readers.inputs.conversations import text_of, turns_of
+from pairwise.records.inputs.tasks import Turn
 
 _ATTACHMENT = re.compile(r"(?:attachment|tc)://(.+)")
 _READ = ("input", "messages", "output")

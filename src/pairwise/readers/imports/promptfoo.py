@@ -2,15 +2,15 @@
 
 from collections import Counter, defaultdict
 
-from pairwise.readers.cells import as_text
-from pairwise.readers.conversations import asked_in, has_media, listed, turns_of
-from pairwise.readers.imports.gathered import Gathered, Run
+from pairwise.readers.formats.cells import as_text
+from pairwise.readers.formats.json_files import json_members, json_values
+from pairwise.readers.imports.collected import Gathered, Run
+from pairwise.readers.imports.detect_tool import Source
 from pairwise.readers.imports.promptfoo_rows import REDACTED, Row, read_row
-from pairwise.readers.imports.sources import Source
-from pairwise.readers.json_files import json_members, json_values
+from pairwise.readers.inputs.conversations import asked_in, has_media, listed, turns_of
 from pairwise.readers.problems import short
 from pairwise.records.base import digest
-from pairwise.records.tasks import Turn
+from pairwise.records.inputs.tasks import Turn
 
 _ROWS = ("results", "results.results")
 

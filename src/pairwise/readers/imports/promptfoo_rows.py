@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from pairwise.errors import InputError
-from pairwise.readers.cells import as_text
+from pairwise.readers.formats.cells import as_text
 from pairwise.readers.imports.shapes import Shape, shaped
 from pairwise.records.base import digest
 

@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 
 from pairwise.errors import InputError
-from pairwise.readers.imports.gathered import Gathered, Run
-from pairwise.readers.imports.sources import Source
+from pairwise.readers.formats.tables import read_rows
+from pairwise.readers.imports.collected import Gathered, Run
+from pairwise.readers.imports.detect_tool import Source
+from pairwise.readers.inputs.swe_bench_results import submissions_in, with_results
 from pairwise.readers.problems import some
-from pairwise.readers.swe_bench import submissions_in, with_results
-from pairwise.readers.tables import read_rows
-from pairwise.records.candidates import RecordedCandidate
+from pairwise.records.settings.candidates import RecordedCandidate
 
 _COLUMNS = ("instance_id", "model_patch", "model_name_or_path")
 _NAMELESS = ("all_preds", "preds", "predictions", "output")

@@ -1,11 +1,11 @@
 """tau-bench's trajectories. Of `info`, which holds the expected actions, only the task is read."""
 
-from pairwise.readers.cells import as_text
-from pairwise.readers.columns import Found
-from pairwise.readers.imports.gathered import Gathered
-from pairwise.readers.output_rows import output_of
-from pairwise.readers.tables import read_rows
-from pairwise.readers.tasks import tau_bench_instruction
+from pairwise.readers.formats.cells import as_text
+from pairwise.readers.formats.tables import read_rows
+from pairwise.readers.imports.collected import Gathered
+from pairwise.readers.inputs.columns import Found
+from pairwise.readers.inputs.output_rows import output_of
+from pairwise.readers.inputs.tasks import tau_bench_instruction
 
 _FOUND: Found = {"messages": ("traj",), "trial": ("trial",)}
 

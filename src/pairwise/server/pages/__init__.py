@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
+from pairwise.server.errors import Problem
 from pairwise.server.pages import (
     audit,
     batches,
@@ -14,7 +15,6 @@ from pairwise.server.pages import (
     submitting,
 )
 from pairwise.server.pages.rendering import render
-from pairwise.server.problems import Problem
 from pairwise.server.sign_in_form import SignInForm
 
 router = APIRouter()

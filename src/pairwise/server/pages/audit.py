@@ -6,15 +6,15 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from pairwise.readers.problems import count
-from pairwise.records.audits import Audit
-from pairwise.records.queue import Scope
+from pairwise.records.review.audits import Audit
+from pairwise.records.review.queue import Scope
 from pairwise.report.outline import Cell
 from pairwise.report.wording import percent
-from pairwise.review.audit import MAX_SAMPLE, audit_batch, stored_audit
+from pairwise.review.audit.audit import MAX_SAMPLE, audit_batch, stored_audit
 from pairwise.server.access import BatchId, OpenStore, Reader, Reviewer
+from pairwise.server.errors import Problem
 from pairwise.server.pages import links
 from pairwise.server.pages.rendering import head_of, render, submitted
-from pairwise.server.problems import Problem
 from pairwise.store.store import Store
 
 router = APIRouter()

@@ -7,16 +7,16 @@ from fastapi import APIRouter, Form, Request, Response
 
 from pairwise.api.results import result_of
 from pairwise.errors import InputError
-from pairwise.records.history import Status
-from pairwise.records.results import Result
+from pairwise.records.results.batch import Result
+from pairwise.records.versions.history import Status
 from pairwise.report.outline import Cell
 from pairwise.report.wording import money
 from pairwise.server.access import BatchId, FrontDesk, OpenStore, Operator, Reader, find_batch
-from pairwise.server.desk import Desk
+from pairwise.server.batch_actions import Desk
+from pairwise.server.errors import Problem
 from pairwise.server.pages import links
 from pairwise.server.pages.rendering import PAGE_SIZE, head_of, render, submitted
 from pairwise.server.pages.scorecards import scorecard_html
-from pairwise.server.problems import Problem
 from pairwise.server.submission import Resumption
 from pairwise.store.store import Store
 

@@ -6,10 +6,10 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from pairwise.api.judge_versions import history_in, judges_in
 from pairwise.readers.problems import count
-from pairwise.records.history import JudgeUse
-from pairwise.records.versions import JudgeSummary, MethodBreak
-from pairwise.report.contents import decision_table
+from pairwise.records.versions.history import JudgeUse
+from pairwise.records.versions.summaries import JudgeSummary, MethodBreak
 from pairwise.report.outline import Cell, Table, Tone, table_of
+from pairwise.report.outlines.scorecard import decision_table
 from pairwise.report.wording import percent
 from pairwise.server.access import OpenStore, Reader
 from pairwise.server.pages import links

@@ -6,16 +6,16 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Form, Request, Response
 
 from pairwise.api import review
-from pairwise.records.pairs import Winner
-from pairwise.records.promotions import Target
-from pairwise.records.queue import Scope
-from pairwise.report.exhibits import blind_exhibit
-from pairwise.review.labelling import blind_item, label_item, queue_counts, reveal_item
+from pairwise.records.judging.pairs import Winner
+from pairwise.records.review.promotions import Target
+from pairwise.records.review.queue import Scope
+from pairwise.report.output_display import blind_exhibit
+from pairwise.review.labels.labelling import blind_item, label_item, queue_counts, reveal_item
 from pairwise.server.access import OpenStore, Reviewer
+from pairwise.server.errors import Problem
 from pairwise.server.pages import links
 from pairwise.server.pages.queue import InScope
 from pairwise.server.pages.rendering import OUTPUT_CHARS, render, submitted
-from pairwise.server.problems import Problem
 from pairwise.store.store import Store
 
 router = APIRouter()

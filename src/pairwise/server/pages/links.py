@@ -2,8 +2,8 @@
 
 from urllib.parse import quote, urlencode
 
-from pairwise.records.calls import PairId
-from pairwise.records.queue import Scope
+from pairwise.records.judging.calls import PairId
+from pairwise.records.review.queue import Scope
 
 
 def page(path: str, **query: object) -> str:

@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
-from pairwise.records.calls import PairId
-from pairwise.records.outcomes import Outcome
-from pairwise.report.exhibits import exhibit_of
+from pairwise.records.judging.calls import PairId
+from pairwise.records.judging.outcomes import Outcome
 from pairwise.report.outline import Cell, Table, table_of
-from pairwise.review.items import queue_pair
+from pairwise.report.output_display import exhibit_of
+from pairwise.review.labels.items import queue_pair
 from pairwise.server.access import BatchId, OpenStore, Reader, Reviewer
 from pairwise.server.pages import links
 from pairwise.server.pages.rendering import OUTPUT_CHARS, PAGE_SIZE, go_to, head_of, render

@@ -9,17 +9,17 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Query, Request, Response
 
 from pairwise.errors import InputError
-from pairwise.records.quarantines import FiredCheck, Flip, JudgeTrouble, Onset
-from pairwise.report.candidate_blocks import standings
-from pairwise.report.contents import decision_table
+from pairwise.records.review.quarantines import FiredCheck, Flip, JudgeTrouble, Onset
 from pairwise.report.outline import Table, table_of
-from pairwise.review.decisions import MAX_REASON
-from pairwise.review.quarantine import quarantine
+from pairwise.report.outlines.candidates import standings
+from pairwise.report.outlines.scorecard import decision_table
+from pairwise.review.quarantine.decisions import MAX_REASON
+from pairwise.review.quarantine.show import quarantine
 from pairwise.server.access import BatchId, FrontDesk, OpenStore, Reader, Reviewer
+from pairwise.server.errors import Problem
 from pairwise.server.pages import links
 from pairwise.server.pages.rendering import head_of, render, submitted
 from pairwise.server.pages.trend import Point, Trend
-from pairwise.server.problems import Problem
 from pairwise.server.submission import Ruling
 from pairwise.store.store import Store
 

@@ -6,14 +6,14 @@ from fastapi import APIRouter, Depends, Request, Response
 
 from pairwise.api import review
 from pairwise.readers.problems import count
-from pairwise.records.audits import LabelSummary, SliceAgreement
-from pairwise.records.promotions import NOUNS, Promotion, Target
-from pairwise.records.queue import Only, Scope
+from pairwise.records.review.audits import LabelSummary, SliceAgreement
+from pairwise.records.review.promotions import NOUNS, Promotion, Target
+from pairwise.records.review.queue import Only, Scope
 from pairwise.report.outline import Cell
 from pairwise.report.wording import percent, span
-from pairwise.review.agreement import label_summary
-from pairwise.review.labelling import list_queue, next_item, queue_counts, scope_of
-from pairwise.review.promoted_files import anchors_file, golden_file
+from pairwise.review.labels.agreement import label_summary
+from pairwise.review.labels.labelling import list_queue, next_item, queue_counts, scope_of
+from pairwise.review.promotion.file_text import anchors_file, golden_file
 from pairwise.server.access import OpenStore, Reader, Reviewer, find_batch
 from pairwise.server.pages import links
 from pairwise.server.pages.rendering import PAGE_SIZE, go_to, head_of, render

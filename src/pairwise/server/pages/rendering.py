@@ -9,15 +9,15 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import PackageLoader
 
 from pairwise.errors import InputError
-from pairwise.records.history import Status
-from pairwise.records.queue import Scope
-from pairwise.report.html import environment
+from pairwise.records.review.queue import Scope
+from pairwise.records.versions.history import Status
 from pairwise.report.outline import Tone
+from pairwise.report.render.html import environment
 from pairwise.report.wording import clipped, percent, visible
 from pairwise.server.access import caller_of
+from pairwise.server.errors import Problem, problem_of
 from pairwise.server.pages import links
 from pairwise.server.pages.static import asset_address
-from pairwise.server.problems import Problem, problem_of
 from pairwise.store.store import Store
 
 PAGE_SIZE = 50

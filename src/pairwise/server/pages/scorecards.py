@@ -7,15 +7,15 @@ from markupsafe import Markup
 
 from pairwise.api.reports import scorecard_of
 from pairwise.api.results import result_of
-from pairwise.records.audits import Revision
-from pairwise.records.calls import PairId
-from pairwise.records.results import Result
-from pairwise.records.scorecards import Example, Scorecard
-from pairwise.report.contents import outline_of
-from pairwise.report.gates import Checked
+from pairwise.records.judging.calls import PairId
+from pairwise.records.results.batch import Result
+from pairwise.records.results.scorecards import Example, Scorecard
+from pairwise.records.review.audits import Revision
+from pairwise.report.gates.apply import Checked
+from pairwise.report.outlines.scorecard import outline_of
 from pairwise.server.pages import links
 from pairwise.server.pages.rendering import Head, templates
-from pairwise.server.ranked import Ranked, read_ranked
+from pairwise.server.shared_results import Ranked, read_ranked
 from pairwise.store.store import Store
 
 _PATIENCE_SECONDS = 0.1

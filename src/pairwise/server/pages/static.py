@@ -6,7 +6,7 @@ from importlib.resources import files
 from fastapi import APIRouter, HTTPException, Response
 
 from pairwise.records.base import digest
-from pairwise.report.html import stylesheet
+from pairwise.report.render.html import stylesheet
 
 router = APIRouter()
 

@@ -10,11 +10,11 @@ from pydantic import ValidationError
 
 from pairwise.errors import InputError
 from pairwise.server.access import FrontDesk, Operator
-from pairwise.server.desk import Desk
+from pairwise.server.batch_actions import Desk
+from pairwise.server.errors import Problem, problem_of
 from pairwise.server.pages import links
 from pairwise.server.pages.rendering import render, submitted
-from pairwise.server.problems import Problem, problem_of
-from pairwise.server.routes.plumbing import parsed_json
+from pairwise.server.routes.conventions import parsed_json
 from pairwise.server.submission import Submission
 
 router = APIRouter()

@@ -7,15 +7,22 @@ from fastapi import Header, Response
 
 from pairwise.api.results import result_of
 from pairwise.errors import ConflictError
-from pairwise.records.audits import Revision
-from pairwise.records.gates import GateResult
-from pairwise.records.history import BatchSummary, Status
-from pairwise.records.results import Rankings, Result
-from pairwise.report.gates import apply_gates
-from pairwise.report.measures import Measures
+from pairwise.records.results.batch import Rankings, Result
+from pairwise.records.review.audits import Revision
+from pairwise.records.settings.gates import GateResult
+from pairwise.records.versions.history import BatchSummary, Status
+from pairwise.report.gates.apply import apply_gates
+from pairwise.report.gates.measures import Measures
 from pairwise.server.access import BatchId, FrontDesk, OpenStore, Operator, Reader
-from pairwise.server.ranked import stamped
-from pairwise.server.routes.plumbing import After, Limit, Page, api_router, page_of, unknown_cursor
+from pairwise.server.routes.conventions import (
+    After,
+    Limit,
+    Page,
+    api_router,
+    page_of,
+    unknown_cursor,
+)
+from pairwise.server.shared_results import stamped
 from pairwise.server.submission import Resumption, Submission
 
 router = api_router("batches")

@@ -5,12 +5,12 @@ from operator import attrgetter
 from pairwise.api.judge_versions import history_in, judges_in
 from pairwise.errors import NotFoundError
 from pairwise.records.base import Record
-from pairwise.records.history import Decision, JudgeUse
-from pairwise.records.overlaps import Overlap
-from pairwise.records.tournament import Budget
-from pairwise.records.versions import JudgeSummary, MethodBreak
+from pairwise.records.settings.tournament import Budget
+from pairwise.records.versions.history import Decision, JudgeUse
+from pairwise.records.versions.overlaps import Overlap
+from pairwise.records.versions.summaries import JudgeSummary, MethodBreak
 from pairwise.server.access import FrontDesk, OpenStore, Reader
-from pairwise.server.routes.plumbing import After, Limit, Page, api_router, following, page_of
+from pairwise.server.routes.conventions import After, Limit, Page, api_router, following, page_of
 
 router = api_router("judges")
 

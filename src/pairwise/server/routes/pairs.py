@@ -6,12 +6,12 @@ from fastapi import Depends, Query, Response
 
 from pairwise.errors import ConflictError, NotFoundError
 from pairwise.records.base import Record
-from pairwise.records.calls import Call, PairId
-from pairwise.records.outcomes import Basis
-from pairwise.records.tasks import Output, Task
-from pairwise.records.verifiers import Finding
+from pairwise.records.inputs.tasks import Output, Task
+from pairwise.records.judging.calls import Call, PairId
+from pairwise.records.judging.outcomes import Basis
+from pairwise.records.settings.verifiers import Finding
 from pairwise.server.access import BatchId, OpenStore, Reader
-from pairwise.server.routes.plumbing import After, Limit, Page, api_router, unknown_cursor
+from pairwise.server.routes.conventions import After, Limit, Page, api_router, unknown_cursor
 from pairwise.store.database import dump
 
 router = api_router("pairs")

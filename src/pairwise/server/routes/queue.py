@@ -4,12 +4,12 @@ from pydantic import Field
 
 from pairwise.api import review
 from pairwise.records.base import Name, Record
-from pairwise.records.pairs import Winner
-from pairwise.records.promotions import Promoted, Promotion, Target
-from pairwise.records.queue import BlindItem, Mark, Only, QueuePage, Reveal
-from pairwise.review import labelling
+from pairwise.records.judging.pairs import Winner
+from pairwise.records.review.promotions import Promoted, Promotion, Target
+from pairwise.records.review.queue import BlindItem, Mark, Only, QueuePage, Reveal
+from pairwise.review.labels import labelling
 from pairwise.server.access import OpenStore, Reader, Reviewer, find_batch
-from pairwise.server.routes.plumbing import After, Limit, api_router
+from pairwise.server.routes.conventions import After, Limit, api_router
 
 router = api_router("queue")
 

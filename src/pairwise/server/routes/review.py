@@ -6,16 +6,16 @@ from fastapi import Query
 from pydantic import Field
 
 from pairwise.errors import NotFoundError
-from pairwise.records.audits import Audit, LabelSummary
 from pairwise.records.base import Record
-from pairwise.records.quarantines import Quarantine
-from pairwise.records.queue import Scope
-from pairwise.records.results import Result
-from pairwise.review.agreement import label_summary
-from pairwise.review.audit import MAX_SAMPLE, audit_batch, stored_audit
-from pairwise.review.quarantine import quarantine
+from pairwise.records.results.batch import Result
+from pairwise.records.review.audits import Audit, LabelSummary
+from pairwise.records.review.quarantines import Quarantine
+from pairwise.records.review.queue import Scope
+from pairwise.review.audit.audit import MAX_SAMPLE, audit_batch, stored_audit
+from pairwise.review.labels.agreement import label_summary
+from pairwise.review.quarantine.show import quarantine
 from pairwise.server.access import BatchId, FrontDesk, OpenStore, Reader, Reviewer
-from pairwise.server.routes.plumbing import api_router
+from pairwise.server.routes.conventions import api_router
 from pairwise.server.submission import Ruling
 
 router = api_router("review")

@@ -1,0 +1,1 @@
+"""Judging a batch's pairs, with the checks around them."""

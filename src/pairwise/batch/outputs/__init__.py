@@ -1,0 +1,1 @@
+"""Getting a batch's outputs, and verifying them."""

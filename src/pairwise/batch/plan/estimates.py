@@ -1,0 +1,141 @@
+"""What a schedule would cost, item by item, calling no judge."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from pairwise.batch.judging.judge_caller import CriterionCase
+from pairwise.batch.judging.version_state import Member
+from pairwise.batch.outputs.entries import Entries
+from pairwise.checks.monitor import Watch
+from pairwise.checks.waivers import Waived
+from pairwise.judges.packets import Packet
+from pairwise.providers.prices import BYTES_PER_TOKEN, size_of
+from pairwise.ranking.schedules.fixed import Pairing
+from pairwise.records.inputs.anchors import Anchor
+from pairwise.records.judging.checks import CheckPlan
+from pairwise.records.judging.pairs import Failure, Pair, Side
+from pairwise.records.judging.plans import ItemKind, PlanItem
+from pairwise.records.settings.tournament import Tournament, VerifierSample
+
+REPLY_TOKENS = 200
+"""A typical verdict. A model that reasons first writes several times as many."""
+
+
+@dataclass
+class Census:
+    """A schedule's pairs, counted."""
+
+    pairs: int = 0
+    decided: int = 0
+    can_fool: int = 0
+    for_judge: int = 0
+    too_long: int = 0
+    chars: int = 0
+    """Of the tasks and outputs in all pairs that a judge may see."""
+    reused: Counter[str] = field(default_factory=Counter)
+    """Calls, by judge."""
+
+
+def take_census(pairings: Iterable[Pairing], entries: Entries, members: Sequence[Member]) -> Census:
+    census = Census()
+    limit = min(member.judge.max_output_chars for member in members)
+    cached = [member for member in members if member.cache]
+    for pairing in pairings:
+        unit, left, right = pairing
+        task, sizes = entries.units[unit][0], (entries[unit, left].size, entries[unit, right].size)
+        census.pairs += 1
+        if entries.by_verifiers(pairing)[0] == "pending":
+            census.for_judge += 1
+            census.too_long += max(sizes) > limit
+            packets = entries.packets(pairing, "pair") if cached else ()
+            for member in cached:
+                census.reused[member.name] += sum(packet in member.cache for packet in packets)
+        else:
+            census.decided += 1
+            if not entries.can_fool(pairing):
+                continue
+            census.can_fool += 1
+        census.chars += len(task.prompt) + len(task.reference or "")
+        census.chars += min(sizes[0], limit) + min(sizes[1], limit)
+    return census
+
+
+def sample_size(decided: int, sample: VerifierSample) -> int:
+    """How many of the pairs that verifiers decided the judge also sees."""
+    wanted = max(math.ceil(decided * sample.share), sample.minimum) if sample.share else 0
+    return min(wanted, decided)
+
+
+def watch_for(
+    member: Member,
+    anchors: Sequence[Anchor],
+    tournament: Tournament,
+    paid_pairs: int,
+    longest: Pair | None,
+) -> Watch:
+    """The checks of one judge."""
+    return Watch(
+        member.unseen(anchors),
+        min_accuracy=tournament.calibration.min_accuracy,
+        baseline=member.kept.baseline if member.kept else None,
+        pairs=paid_pairs,
+        seed=tournament.seed,
+        # The embedded model refuses a long prompt openly, so there is no silent cut to probe for.
+        longest=None if member.judge.provider == "local" else longest,
+        max_output_chars=member.judge.max_output_chars,
+        waived=Waived(member.waivers),
+        inherited=member.inherited,
+    )
+
+
+def judge_items(
+    member: Member, census: Census, checks: CheckPlan, sample: VerifierSample
+) -> Iterator[PlanItem]:
+    """The checks, the pairs and the sample of verified pairs."""
+    empty = Pair(task="", a=Side(text=""), b=Side(text=""))
+    seen = max(census.for_judge + census.can_fool, 1)
+    per_call = _size(member.packets.pair(empty)) + census.chars / seen
+    for check in checks.checks:
+        size = sum(_size(member.packets.pair(question.pair)) for question in check.questions)
+        what = f"{check.stage} check: {check.name}"
+        kind: ItemKind = "closing_check" if check.stage == "closing" else "check"
+        yield _item(member, kind, what, check.calls, size or check.calls * per_call)
+    paid = 2 * census.for_judge - census.reused[member.name]
+    yield _item(member, "pairs", "pairs, in both orders", paid, paid * per_call)
+    if blind := 2 * sample_size(census.can_fool, sample):
+        what = "sample of pairs that verifiers decided"
+        yield _item(member, "verifier_sample", what, blind, blind * per_call)
+
+
+def criterion_items(member: Member, tournament: Tournament, entries: Entries) -> Iterator[PlanItem]:
+    for criterion in tournament.criteria:
+        version, sizes = member.packets.criterion_version(criterion), []
+        for *_, request in entries.criterion_requests(criterion, version, entries.names):
+            case = request.case
+            if isinstance(case, CriterionCase) and request.packet not in member.cache:
+                packet = member.packets.criterion(criterion, case.task, case.reference, case.output)
+                sizes.append(_size(packet))
+        yield _item(member, "criterion", f"criterion: {criterion.name}", len(sizes), sum(sizes))
+
+
+def _size(packet: Packet | Failure) -> int:
+    return size_of(packet.prompt) if isinstance(packet, Packet) else 0
+
+
+def _item(member: Member, kind: ItemKind, what: str, calls: int, size: float) -> PlanItem:
+    judge = member.judge
+    reply = 1 if judge.provider == "local" else min(REPLY_TOKENS, judge.max_output_tokens)
+    tokens_in, tokens_out = round(size / BYTES_PER_TOKEN), calls * reply
+    # Priced as one mean call, since some tariffs rise with the length of a prompt.
+    each = member.billing.likely_cost(tokens_in // max(calls, 1), reply)
+    return PlanItem(
+        by=member.name,
+        kind=kind,
+        what=what,
+        calls=calls,
+        input_tokens=tokens_in,
+        output_tokens=tokens_out,
+        cost=None if each is None else each * calls,
+    )

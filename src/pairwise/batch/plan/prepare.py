@@ -1,0 +1,165 @@
+"""Plan a tournament before Ray starts, and freeze it as a batch."""
+
+import re
+import secrets
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import chain
+
+from pairwise.batch.judging.version_state import Member, member_for
+from pairwise.batch.outputs.entries import Entries
+from pairwise.batch.outputs.produce import producers, without
+from pairwise.batch.outputs.verify import screened
+from pairwise.batch.plan.planner import Planner
+from pairwise.checks.model_names import family_warning
+from pairwise.errors import InputError
+from pairwise.readers.inputs.size_limits import BatchSize
+from pairwise.records.base import digest
+from pairwise.records.inputs.frozen import Inputs
+from pairwise.records.judging.plans import Margin, Plan, Setup
+from pairwise.records.results.batch import JudgeResult, PairCounts, Result
+from pairwise.records.settings.candidates import ModelCandidate
+from pairwise.records.settings.gates import WinRateGate
+from pairwise.records.versions.history import BaselineFile
+from pairwise.store.batches.outputs import StoredOutput
+from pairwise.store.store import Store
+
+MAX_CRITERIA = 5
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A tournament that has passed every check, and is not a batch yet."""
+
+    inputs: Inputs
+    setup: Setup
+    members: list[Member]
+    recorded: list[StoredOutput]
+
+    def preview(self) -> Plan:
+        """The estimate, with the margins that its tasks can detect."""
+        from pairwise.ranking.win_rate import detectable_margin  # See `driver._preload`.
+
+        plan, gates = self.setup.estimate, self.inputs.tournament.gates
+        rivals = plan.candidates - 1
+        duels = rivals if plan.schedule == "incumbent" else rivals * plan.candidates // 2
+        tasks = min(plan.tasks, plan.pairs // duels)
+        asked = [(g.win_rate_above, g.confidence) for g in gates if isinstance(g, WinRateGate)]
+        margins = tuple(
+            Margin(
+                threshold=threshold,
+                confidence=confidence,
+                tasks=tasks,
+                margin=round(detectable_margin(tasks, confidence=confidence), 6),
+            )
+            for threshold, confidence in dict.fromkeys(asked or [(0.5, 0.95)])
+        )
+        return plan.model_copy(update={"margins": () if plan.schedule == "adaptive" else margins})
+
+    def freeze(self, store: Store, batch: str | None = None) -> str:
+        """Store it as a new batch, and return the batch's id."""
+        tournament, now = self.inputs.tournament, datetime.now(UTC)
+        if batch and store.batches.exists(batch):
+            raise InputError(f"The store already has a batch {batch}.\nResume it, or start anew.")
+        while not batch or store.batches.exists(batch):
+            batch = new_batch_id(tournament.name, digits=4)
+        judge, *panel = (
+            JudgeResult(name=m.name, version=m.version, model=m.judge.model, approved=m.approved)
+            for m in self.members
+        )
+        plan = self.setup.estimate
+        result = Result(
+            batch=batch,
+            status="queued",
+            judge=judge,
+            panel=tuple(panel),
+            pairs=PairCounts(planned=plan.pairs, pending=plan.pairs),
+            warnings=self.setup.warnings,
+            name=tournament.name,
+            created=now,
+            schedule=plan.schedule,
+            seed=tournament.seed,
+            anchor_set=digest([a.model_dump(mode="json") for a in self.inputs.anchors])[:12],
+            task_set=digest([(task.id, task.prompt) for task in self.inputs.tasks])[:12],
+        )
+        for member in self.members:
+            store.judges.add_version(member.as_version())
+        store.batches.create(result, self.setup, self.inputs, self.recorded)
+        return batch
+
+
+def new_batch_id(name: str, digits: int = 8) -> str:
+    """An id for a batch of the named tournament. Few digits need a look at the ids in use."""
+    slug = re.sub(r"[^\w.]+", "-", unicodedata.normalize("NFC", name)).strip("-.")[:60]
+    # It names files too, where the limit is 255 bytes.
+    slug = slug.encode()[:180].decode(errors="ignore") or "batch"
+    return f"{slug}-{datetime.now(UTC):%Y%m%d}-{secrets.token_hex(digits // 2)}"
+
+
+def prepare(
+    inputs: Inputs,
+    baselines: BaselineFile | None,
+    store: Store,
+    fresh: bool,
+    file: str | None = None,
+) -> Prepared:
+    """Verify the outputs that exist, and plan with stand-ins for those that do not."""
+    tournament = inputs.tournament
+    BatchSize(tournament, inputs.tasks).add(chain(*inputs.outputs.values()))
+    checks = {name for each in inputs.outputs.values() for o in each for name in o.checks}
+    try:
+        tournament.check_gated_verifiers(checks)
+    except ValueError as error:
+        raise InputError(f"In the tournament, {error}.") from None
+    members = [
+        member_for(name, judge, store, baselines, reuse=not fresh)
+        for name, judge in tournament.judges.items()
+    ]
+    recorded = [
+        screened(name, output, tournament)
+        for name, outputs in inputs.outputs.items()
+        for output in outputs
+    ]
+    expected, items = list(recorded), []
+    for producer in producers(inputs):
+        reused = [] if fresh else producer.reused(producer.units, store)
+        item, stand_ins = producer.estimate(
+            without(producer.units, producer.candidate.name, reused)
+        )
+        expected += [*reused, *stand_ins]
+        items.append(item)
+    entries = Entries(inputs.tasks, [c.name for c in tournament.candidates], expected)
+    plan = Planner(tournament, inputs.anchors, entries, members, outputs=items).plan()
+    warnings = (*_warnings(inputs, members, baselines), *plan.warnings)
+    objections = filter(None, (member.objection("latest") for member in members))
+    setup = Setup(
+        tournament=tournament,
+        versions={member.name: member.version for member in members},
+        baselines=baselines,
+        fresh=fresh,
+        estimate=plan.model_copy(update={"warnings": (*objections, *warnings)}),
+        warnings=warnings,
+        file=file,
+    )
+    return Prepared(inputs, setup, members, recorded)
+
+
+def _warnings(
+    inputs: Inputs, members: Sequence[Member], baselines: BaselineFile | None
+) -> Iterator[str]:
+    tournament = inputs.tournament
+    yield from inputs.notes
+    models = {
+        c.name: c.model if isinstance(c, ModelCandidate) else c.family or c.name
+        for c in tournament.candidates
+    }
+    yield from filter(None, (family_warning(member.judge.model, models) for member in members))
+    if len(tournament.criteria) > MAX_CRITERIA:
+        yield (
+            f"There are {len(tournament.criteria)} criteria. Each needs a golden set of its own, "
+            f"and more than {MAX_CRITERIA} are rarely kept up."
+        )
+    if (path := tournament.calibration.baseline) and baselines is None:
+        yield f"The baseline file {path} does not exist. `pairwise judge approve` writes it."

@@ -1,0 +1,92 @@
+"""A plan's schedule as rounds of pairs: one round if it is fixed, several if it adapts."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from pairwise.batch.outputs.entries import Entries
+from pairwise.ranking.schedules.fixed import (
+    Pairing,
+    Schedule,
+    against_incumbent,
+    round_robin,
+    sparse,
+)
+from pairwise.records.judging.plans import Plan, ScheduleKind
+from pairwise.records.results.rankings import AdaptiveResult
+from pairwise.records.settings.tournament import Tournament
+
+
+def fixed_schedule(
+    kind: ScheduleKind, max_pairs: int | None, tournament: Tournament, entries: Entries
+) -> Schedule:
+    """The schedule of that kind. For an adaptive one, a stand-in that is like it in cost."""
+    shape = len(entries.units), len(entries.names)
+    seed, available = tournament.seed, entries.available
+    if kind == "incumbent":
+        incumbent = entries.names.index(tournament.incumbent or "")
+        return against_incumbent(
+            *shape, incumbent, max_pairs=max_pairs, seed=seed, available=available
+        )
+    if max_pairs is None:
+        return round_robin(*shape, available=available)
+    return sparse(*shape, max_pairs=max_pairs, seed=seed, available=available)
+
+
+class Rounds:
+    """The same plan and scores give the same rounds, so a resume replays them for nothing."""
+
+    def __init__(
+        self, plan: Plan, tournament: Tournament, entries: Entries, names: Sequence[str]
+    ) -> None:
+        """`names` are the candidates that are still in."""
+        self._plan, self._tournament, self._entries = plan, tournament, entries
+        self._players = [entries.names.index(name) for name in names]
+        self._played: list[Pairing] = []
+        self.adaptive: AdaptiveResult | None = None
+
+    @property
+    def kind(self) -> ScheduleKind:
+        return self._plan.schedule
+
+    @property
+    def unfinished(self) -> bool:
+        """An adaptive schedule that was cut short: its pairs support no ordinary ranking."""
+        return self.kind == "adaptive" and self.adaptive is None
+
+    def __iter__(self) -> Iterator[Pairing]:
+        """Every pairing that is scheduled so far."""
+        plan = self._plan
+        if plan.schedule == "adaptive":
+            return iter(self._played)
+        if not self._entries.units:
+            return iter(())
+        # Filtering, not planning anew, keeps the pairs that were paid for before an exclusion.
+        players = set(self._players)
+        schedule = fixed_schedule(plan.schedule, plan.max_pairs, self._tournament, self._entries)
+        return (pairing for pairing in schedule if players.issuperset(pairing[1:]))
+
+    def play(
+        self,
+        judge: Callable[[Iterable[Pairing]], bool],
+        score: Callable[[Pairing], float | None],
+    ) -> bool:
+        """Have each round judged, until the schedule ends or `judge` returns False."""
+        if self._plan.schedule != "adaptive":
+            return judge(self)
+        from pairwise.ranking.schedules.adaptive import AdaptiveSchedule
+
+        entries, players = self._entries, self._players
+        schedule = AdaptiveSchedule(
+            [entries.names[player] for player in players],
+            [task.id for task, _ in entries.units],
+            seed=self._tournament.seed,
+            max_pairs=self._plan.max_pairs,
+            available=lambda unit, seat: entries.available(unit, players[seat]),
+        )
+        while seats := schedule.next_round():
+            pairings = [(unit, players[left], players[right]) for unit, left, right in seats]
+            self._played += pairings
+            if not judge(pairings):
+                return False
+            schedule.record(dict(zip(seats, map(score, pairings), strict=True)))
+        self.adaptive = schedule.result()
+        return True

@@ -1,0 +1,1 @@
+"""From verdicts to a batch's status, figures and rankings."""

@@ -1,0 +1,101 @@
+"""Rank a batch's outcomes: overall, by tag, by rubric dimension and by judge."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from pairwise.batch.judging.replies import Replies, left_score
+from pairwise.batch.outputs.entries import Entries
+from pairwise.ranking.rank import rank_by, rank_outcomes
+from pairwise.ranking.text_features import FEATURES, text_features
+from pairwise.records.judging.outcomes import Outcome
+from pairwise.records.results.batch import Rankings
+from pairwise.records.results.rankings import AdaptiveResult, Ranking
+from pairwise.records.settings.tournament import Control
+
+MAX_TAGS = 100
+"""The commonest tags get a ranking of their own."""
+
+
+def rank_batch(
+    outcomes: Sequence[Outcome],
+    entries: Entries,
+    judges: Mapping[str, Replies],
+    control: Control | None,
+    adaptive: AdaptiveResult | None,
+) -> Rankings:
+    counted = [outcome for outcome in outcomes if outcome.score is not None]
+    frame = outcome_frame(counted, entries)
+    by_judge, by_dimension = _part_scores(counted, entries, judges)
+
+    def ranked(scores: Sequence[float | None]) -> Ranking:
+        part = frame.with_columns(score=pl.Series(scores, dtype=pl.Float64)).drop_nulls("score")
+        return _brief(rank_outcomes(part, control=control))
+
+    return Rankings(
+        overall=rank_outcomes(frame, control=control, adaptive=adaptive),
+        by_tag={tag: _brief(part) for tag, part in _by_tag(frame, entries, control).items()},
+        by_dimension={name: ranked(scores) for name, scores in by_dimension.items()},
+        by_judge={name: ranked(scores) for name, scores in by_judge.items() if len(judges) > 1},
+    )
+
+
+def outcome_frame(outcomes: Sequence[Outcome], entries: Entries) -> pl.DataFrame:
+    text, number = pl.String, pl.Int64
+    schema = {"task": text, "trial": number, "left": text, "right": text, "score": pl.Float64}
+    frame = pl.DataFrame(
+        [(*outcome[:5], outcome.basis == "judge") for outcome in outcomes],
+        schema={**schema, "judged": pl.Boolean},
+        orient="row",
+    )
+    features = pl.DataFrame(
+        [
+            (entry.output.task_id, entry.output.trial, name, *text_features(entry.content).values())
+            for name in entries.names
+            for _, entry in entries.of(name)
+        ],
+        schema={"task": text, "trial": number, "name": text} | dict.fromkeys(FEATURES, number),
+        orient="row",
+    )
+    for side in "left", "right":
+        columns = {feature: f"{side}_{feature}" for feature in FEATURES}
+        own = features.rename({"name": side, **columns})
+        frame = frame.join(own, on=["task", "trial", side], how="left", maintain_order="left")
+        # Only the judge can be swayed by style, so pairs that verifiers decided get no covariate.
+        frame = frame.with_columns(pl.when("judged").then(pl.col(*columns.values())))
+    return frame
+
+
+def _by_tag(frame: pl.DataFrame, entries: Entries, control: Control | None) -> dict[str, Ranking]:
+    tagged = {(task.id, tag) for task, _ in entries.units for tag in task.tags}
+    tags = pl.DataFrame(sorted(tagged), {"task": pl.String, "tag": pl.String}, orient="row")
+    common = tags.group_by("tag").len().sort("len", "tag", descending=[True, False]).head(MAX_TAGS)
+    tags = tags.join(common, on="tag", how="semi")
+    return rank_by(frame.join(tags, on="task", maintain_order="left"), "tag", control=control)
+
+
+def _part_scores(
+    outcomes: Sequence[Outcome], entries: Entries, judges: Mapping[str, Replies]
+) -> tuple[dict[str, list[float | None]], dict[str, list[float | None]]]:
+    """Each outcome's score by each judge alone, and on each dimension."""
+    by_judge = {name: [outcome.score for outcome in outcomes] for name in judges}
+    by_dimension: dict[str, list[float | None]] = defaultdict(lambda: [None] * len(outcomes))
+    for row, outcome in enumerate(outcomes):
+        if outcome.basis != "judge":
+            continue
+        pairing, given = entries.pairing(outcome.pair), defaultdict(list)
+        for name, replies in judges.items():
+            straight, swapped = (replies.marks[key] for key in entries.keys(name, pairing))
+            by_judge[name][row] = left_score(straight.score, swapped.score)
+            for dimension, score in straight.dimensions.items():
+                if dimension in swapped.dimensions:
+                    given[dimension].append(left_score(score, swapped.dimensions[dimension]))
+        for dimension, scores in given.items():
+            by_dimension[dimension][row] = sum(scores) / len(scores)
+    return by_judge, by_dimension
+
+
+def _brief(ranking: Ranking) -> Ranking:
+    """A table of head-to-heads grows with the square of the field, so parts go without."""
+    return ranking.model_copy(update={"head_to_head": ()}) if len(ranking.ranking) > 10 else ranking

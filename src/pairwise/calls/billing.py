@@ -1,0 +1,90 @@
+"""What a call to a model may cost before it is sent, and what it did cost."""
+
+from pydantic_core import to_json
+
+from pairwise.calls.budget import Charge
+from pairwise.providers.prices import BYTES_PER_TOKEN, Tariff, size_of
+from pairwise.providers.usage import tier_in
+from pairwise.records.judging.calls import Exchange
+from pairwise.records.judging.pairs import Failure
+from pairwise.records.settings.models import Model, Prompt, Usage
+
+_REQUEST_TOKENS = 1000
+"""More than a chat template and a reply schema add to a prompt."""
+
+
+class Billing:
+    """For one model."""
+
+    def __init__(self, model: Model) -> None:
+        self._tariff = Tariff(model)
+        self._cap = self._reply_tokens = model.max_output_tokens
+        self._added_tokens = _REQUEST_TOKENS + len(to_json(model.extra_body))
+        self._asked_tier = tier_in(model.extra_body)
+        # A server may serve a call on another tier than the one asked for.
+        self._dearest_tier = self._dearer(None, self._asked_tier)
+        self._allowance = 0.0
+        plain = self._tariff.cost(Usage(input_tokens=1))
+        written = self._tariff.cost(Usage(input_tokens=1, cache_write_tokens=1))
+        self.priced = plain is not None
+        self._writes_cost_more = (written or 0) > (plain or 0)
+
+    def likely_cost(self, input_tokens: int, output_tokens: int) -> float | None:
+        """On the tier that is asked for, with nothing read from a cache."""
+        return self._tariff.cost(
+            Usage(input_tokens=input_tokens, output_tokens=output_tokens, tier=self._asked_tier)
+        )
+
+    def worst_cost(self, prompt: Prompt) -> float:
+        """No token is shorter than a byte, and all of a prompt may be written to a cache."""
+        tokens = size_of(prompt) + self._added_tokens
+        usage = Usage(
+            input_tokens=tokens,
+            output_tokens=self._cap,
+            cache_write_tokens=tokens if self._writes_cost_more else 0,
+            tier=self._dearest_tier,
+        )
+        return (self._tariff.cost(usage) or 0) + self._allowance
+
+    def allow_for(self, overrun: float | None) -> None:
+        """An earlier call cost so much more than was reserved, so later ones reserve more."""
+        self._allowance = max(self._allowance, 2 * (overrun or 0))
+
+    def likely_tokens(self, prompt: Prompt) -> int:
+        """In and out, taking the reply to be as long as the last one."""
+        return size_of(prompt) // BYTES_PER_TOKEN + self._reply_tokens
+
+    def overrun(self, reserved: Charge, charge: Charge) -> float | None:
+        """For `allow_for` in a later attempt. None where the reservation covered the call."""
+        over = charge.cost - reserved.cost
+        return over + self._allowance if over > 0 else None
+
+    def bill(
+        self, prompt: Prompt, exchange: Exchange, reserved: Charge
+    ) -> tuple[Usage, float | None, Charge]:
+        """The usage and cost to record, and the charge to the budget."""
+        usage, answer = exchange.usage, exchange.answer
+        if not exchange.sent:
+            return Usage(), self._tariff.cost(Usage()), Charge()
+        if usage is None and isinstance(answer, Failure) and answer.kind == "unavailable":
+            # A call that timed out or broke off may have been billed in full, or not at all.
+            return Usage(), None, reserved
+        usage = usage or self._estimate(prompt, exchange)
+        self._reply_tokens = usage.output_tokens or self._reply_tokens
+        self._dearest_tier = self._dearer(self._dearest_tier, usage.tier)
+        tier = usage.tier or self._dearer(None, self._asked_tier)
+        cost = self._tariff.cost(usage.model_copy(update={"tier": tier}))
+        return usage, cost, Charge(reserved.calls, cost or 0)
+
+    def _estimate(self, prompt: Prompt, exchange: Exchange) -> Usage:
+        """For a server that reports no counts."""
+        answer = exchange.answer
+        text = max(answer if isinstance(answer, str) else "", exchange.raw, key=len)
+        tokens = (exchange.unread_bytes or len(text.encode())) // BYTES_PER_TOKEN
+        if tokens <= 2 * self._cap:  # Only a reply far past the cap shows that it was ignored.
+            reached_cap = isinstance(answer, Failure) and answer.kind == "cut_off"
+            tokens = self._cap if reached_cap else min(tokens, self._cap)
+        return Usage(input_tokens=size_of(prompt) // BYTES_PER_TOKEN, output_tokens=tokens)
+
+    def _dearer(self, tier: str | None, other: str | None) -> str | None:
+        return max(tier, other, key=self._tariff.factor)

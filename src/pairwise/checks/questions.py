@@ -1,0 +1,95 @@
+"""A question with the answer that is expected of it, and the replies that it has had."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from pairwise.records.inputs.anchors import Anchor
+from pairwise.records.judging.checks import Answer, CheckName, Evidence
+from pairwise.records.judging.pairs import MIRRORED, Question, Reply, Verdict, Winner
+
+Ask = Callable[[Sequence[Question]], list[Reply]]
+"""Replies in the order asked, never from a cache. An outage raises `StoppedError`."""
+
+STRIKES = 3
+"""Misses in a row that make a miss persistent, and no longer noise."""
+
+LEAST_CHANGE = 0.05
+"""The share of calls that must change for good before a comparison quarantines."""
+
+
+@dataclass(slots=True)
+class Trial:
+    """One question in one check. Winners are as shown."""
+
+    question: Question
+    expected: Winner
+    anchor: Anchor | None = None
+    earlier: Answer | None = None
+    """What the judge said in the baseline or, without one, earlier in this batch."""
+    replies: list[Reply] = field(default_factory=list)
+
+    def hit(self, reply: Reply) -> bool:
+        return isinstance(reply, Verdict) and reply.winner == self.expected
+
+    @property
+    def missed(self) -> bool:
+        """The first reply was not the expected one."""
+        return not self.hit(self.replies[0])
+
+    @property
+    def never_hit(self) -> bool:
+        """Every reply so far, of the first `STRIKES`, was a miss."""
+        return not any(map(self.hit, self.replies[:STRIKES]))
+
+    def evidence(self) -> Evidence:
+        """The first miss, for a person to read."""
+        answer = answer_of(next(reply for reply in self.replies if not self.hit(reply)))
+        swapped, earlier = self.question.swapped, self.earlier.winner if self.earlier else None
+        return Evidence(
+            subject=self.question.subject,
+            swapped=swapped,
+            expected=shown(self.expected, swapped),
+            answered=answer.winner and shown(answer.winner, swapped),
+            reasons=answer.reasons,
+            earlier=shown(earlier, swapped) if earlier else None,
+            earlier_reasons=self.earlier.reasons if self.earlier else (),
+            anchor_reason=self.anchor.reason if self.anchor else "",
+            critical=self.anchor is not None and self.anchor.critical,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """An alarm, before the stage of the batch is added to it."""
+
+    check: CheckName
+    message: str
+    trials: Sequence[Trial] = ()
+
+
+def ask_each(trials: Sequence[Trial], ask: Ask) -> None:
+    """Add one reply to each trial."""
+    if trials:
+        for trial, reply in zip(trials, ask([trial.question for trial in trials]), strict=True):
+            trial.replies.append(reply)
+
+
+def ask_while_missing(trials: Sequence[Trial], ask: Ask) -> None:
+    """Ask again until each trial has a hit, or `STRIKES` misses."""
+    while trials := [t for t in trials if len(t.replies) < STRIKES and t.never_hit]:
+        ask_each(trials, ask)
+
+
+def shown(winner: Winner, swapped: bool) -> Winner:
+    """Translate between a pair's own terms and the order shown, either way."""
+    return MIRRORED[winner] if swapped else winner
+
+
+def winner_of(reply: Reply) -> Winner | None:
+    return reply.winner if isinstance(reply, Verdict) else None
+
+
+def answer_of(reply: Reply) -> Answer:
+    if isinstance(reply, Verdict):
+        return Answer(winner=reply.winner, confidence=reply.confidence, reasons=reply.reasons)
+    return Answer(winner=None, reasons=(f"{reply.kind}: {reply.detail}",))

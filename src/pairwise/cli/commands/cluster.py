@@ -1,0 +1,117 @@
+"""`pairwise submit`, and the commands that follow a submitted batch."""
+
+import os
+import signal
+import threading
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pairwise.cli.commands.run import FileArgument, FreshOption, YesOption
+from pairwise.cli.commands.show import EXIT_CODES
+from pairwise.cli.terminal.console import JsonOption, StoreOption, err, print_json, say
+from pairwise.cli.terminal.logs import showing_events
+from pairwise.cli.views.jobs import show_started, show_submitted
+
+commands = typer.Typer()
+
+_ADDRESS = typer.Option(metavar="URL", help="The Ray cluster's Jobs API, usually on port 8265.")
+Batch = Annotated[str, typer.Argument(help="A batch id, or `latest`.")]
+
+
+@commands.command()
+def submit(
+    address: Annotated[str, _ADDRESS],
+    file: FileArgument = Path("tournament.yaml"),
+    fresh: FreshOption = False,
+    yes: YesOption = False,
+    store: Annotated[str | None, typer.Option(hidden=True)] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Start a batch as a job on a Ray cluster, and print its id.
+
+    The keys and the store (PAIRWISE_STORE, a PostgreSQL URL) come from the nodes' environment.
+    """
+    from pairwise.api import driver_process, tournaments
+
+    if store:  # Every other command takes it, so it gets an answer and not a usage error.
+        driver_process.require_lasting(store, "`--store`")
+        err.print("`--store` is not sent: the batch goes to the head's PAIRWISE_STORE.")
+    show_started(tournaments.submit(file, address=address, fresh=fresh, yes=yes), address, as_json)
+
+
+@commands.command()
+def status(
+    address: Annotated[str, _ADDRESS], batch: Batch = "latest", as_json: JsonOption = False
+) -> None:
+    """Show a submitted batch's progress or result, without the store."""
+    from pairwise.api import cluster
+
+    found = cluster.status(batch, address=address)
+    show_submitted(found, address, as_json)
+    raise typer.Exit(EXIT_CODES[found.status])
+
+
+@commands.command()
+def logs(
+    address: Annotated[str, _ADDRESS],
+    batch: Batch = "latest",
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Keep printing until the job ends.")
+    ] = False,
+) -> None:
+    """Print the log of every attempt at a submitted batch."""
+    from pairwise.api import cluster
+
+    for line in cluster.logs(batch, address=address, follow=follow):
+        say(line)
+
+
+@commands.command()
+def cancel(
+    batch: Batch,
+    address: Annotated[str | None, _ADDRESS] = None,
+    store: StoreOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Stop a batch, wherever it runs, so that it can be resumed.
+
+    With --address this goes through the cluster, and waits. Without, it goes through the store.
+    """
+    from pairwise.api import cluster, launching, results
+
+    if address:
+        show_submitted(cluster.cancel_job(batch, address=address), address, as_json)
+        return
+    batch = results.show(batch, store=store).batch
+    asked = launching.cancel(batch, store=store)
+    now = results.show(batch, store=store).status
+    if as_json:
+        print_json({"batch": batch, "status": now})
+    elif asked and now == "running":
+        say(f"Batch {batch} stops once the calls in flight are stored.")
+    else:
+        say(f"Batch {batch} is {now}{'' if asked else ', so there is nothing to stop'}.")
+
+
+@commands.command(hidden=True)
+def drive(order: typer.FileBinaryRead) -> None:
+    """Be the driver that `submit` or the service has ordered."""
+    stop = threading.Event()
+
+    def wind_down(*_: object) -> None:
+        # Ray's SIGKILL follows. Calls that take too long are dropped in time to write a status.
+        if not stop.is_set() and (grace := os.environ.get("RAY_JOB_STOP_WAIT_TIME_S")):
+            signal.signal(signal.SIGALRM, signal.default_int_handler)
+            signal.setitimer(signal.ITIMER_REAL, 0.75 * int(grace))
+        stop.set()
+
+    signal.signal(signal.SIGTERM, wind_down)
+    from pairwise.api.driver_process import carry_out
+    from pairwise.launch.driver_messages import Reporter
+
+    reporter = Reporter()
+    with showing_events(lambda: reporter.batch):
+        result = carry_out(order, reporter, stop)
+    raise typer.Exit(EXIT_CODES[result.status] if result else 2)

@@ -1,0 +1,67 @@
+"""`pairwise gate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pairwise.cli.commands.report import BatchArgument, TournamentOption, save
+from pairwise.cli.commands.show import EXIT_CODES
+from pairwise.cli.terminal.console import JsonOption, StoreOption, print_json
+
+if TYPE_CHECKING:
+    from pairwise.records.settings.gates import GateResult
+
+_COLOURS = {"pass": "green", "fail": "red", "inconclusive": "yellow", "blocked": "red"}
+
+
+def gate(
+    batch: BatchArgument = "latest",
+    candidate: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Gate only this candidate. Repeat it for more."),
+    ] = None,
+    tournament: TournamentOption = None,
+    junit: Annotated[Path | None, typer.Option(help="Also write JUnit XML here.")] = None,
+    inconclusive_exit: Annotated[
+        int, typer.Option(min=0, max=255, metavar="CODE", help="For too little evidence.")
+    ] = 5,
+    store: StoreOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Check a batch against the tournament's release gates.
+
+    Exits with 0 for a pass, 1 for a fail, 3 for a quarantined batch, 4 for an incomplete one,
+    and 5 for too little evidence.
+    """
+    from pairwise.api import gates
+    from pairwise.report.gates.junit import junit_xml
+
+    result = gates.gate(batch, store=store, tournament=tournament, candidates=candidate or ())
+    if junit:
+        save(junit, junit_xml(result, inconclusive_passes=inconclusive_exit == 0))
+    (print_json if as_json else _show)(result)
+    codes = {"pass": 0, "fail": 1, "inconclusive": inconclusive_exit}
+    raise typer.Exit(codes.get(result.verdict, EXIT_CODES[result.status]))
+
+
+def _show(result: "GateResult") -> None:
+    from pairwise.cli.terminal.layout import paragraph
+    from pairwise.report.gates.apply import worst_first
+    from pairwise.report.wording import ANSWERS
+
+    paragraph(result.summary, f"bold {_COLOURS[result.verdict]}")
+    for reason in result.reasons:
+        paragraph(reason)
+    conditions = worst_first(result.conditions)
+    for subject in dict.fromkeys(each.subject for each in conditions):
+        paragraph("")
+        paragraph(subject, "bold")
+        for each in conditions:
+            if each.subject == subject:
+                answer = ANSWERS[each.verdict] + " (informs only)" * each.inform
+                paragraph(f"  {answer}: {each.name}", "" if each.inform else _COLOURS[each.verdict])
+                paragraph(f"      {each.detail}")
+    paragraph("")
+    for note in (*result.notes, f"Batch {result.batch}."):
+        paragraph(note, "dim")

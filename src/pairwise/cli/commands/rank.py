@@ -1,0 +1,61 @@
+"""`pairwise rank`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from pairwise.cli.commands.column_option import ColumnOption, mapping
+from pairwise.cli.terminal.console import JsonOption, print_json, say
+
+
+def rank(
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE...",
+            help="CSV, JSON, JSONL, Parquet or xlsx, gzipped or not, with left,right,winner or "
+            "model_a,model_b,winner, or judgments of AlpacaEval, Arena-Hard or MT-Bench.",
+        ),
+    ],
+    task_column: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="The column that names the task. Intervals are clustered by it.",
+            show_default="task_id, question_id or prompt",
+        ),
+    ] = None,
+    control: Annotated[
+        Literal["length", "style"] | None,
+        typer.Option(help="Rank with length, or length and Markdown formatting, held equal."),
+    ] = None,
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Also rank within each value of this column."),
+    ] = None,
+    columns: ColumnOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Rank comparisons that you already have."""
+    from pairwise.api.rank import rank as rank_files
+    from pairwise.cli.views.ranking import show_breakdown, show_ranking
+
+    ranking = rank_files(
+        files, task_column=task_column, control=control, by=by, columns=mapping(columns)
+    )
+    if as_json:
+        print_json(ranking)
+        return
+    show_ranking(ranking)
+    if by is not None:
+        show_breakdown(by, ranking.by)
+    say()
+    if ranking.task_column is None:
+        say(
+            "No task column was used, so each row counts as independent. If rows share tasks, "
+            "the intervals are too narrow: name the column with --task-column.",
+            "yellow",
+        )
+    else:
+        say(f"Task column: `{ranking.task_column}`. Intervals are clustered by it.", "dim")

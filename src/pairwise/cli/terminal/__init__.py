@@ -1,0 +1,1 @@
+"""The console, the progress bar, logs and the keyboard."""

@@ -1,0 +1,1 @@
+"""Running a stored batch: in this process, or in another that reports back."""

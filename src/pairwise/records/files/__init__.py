@@ -1,0 +1,1 @@
+"""What importing, exporting and sampling wrote."""

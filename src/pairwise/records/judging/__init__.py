@@ -1,0 +1,1 @@
+"""Pairs, calls, checks and outcomes."""

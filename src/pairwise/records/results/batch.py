@@ -1,0 +1,213 @@
+"""What a batch found."""
+
+from datetime import datetime
+from typing import Literal
+
+from pairwise.records.base import Record, Share
+from pairwise.records.inputs.trajectories import TrajectorySummary
+from pairwise.records.judging.calls import PairId
+from pairwise.records.judging.checks import JudgeHealth
+from pairwise.records.judging.pairs import FailureKind
+from pairwise.records.judging.plans import ScheduleKind
+from pairwise.records.results.rankings import Ranking, Standing, WinRate
+from pairwise.records.settings.verifiers import VerifierSummary
+from pairwise.records.versions.history import Decision, Status
+
+
+class Spend(Record):
+    """What a batch paid for, retries and checks included."""
+
+    calls: int = 0
+    """Requests to judges."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float = 0
+    """US dollars for judges and candidates, as far as prices are known."""
+    unpriced_calls: int = 0
+
+
+class PairCounts(Record):
+    """`planned` is `judged` + `decided_by_verifier` + `failed` + `pending`."""
+
+    planned: int
+    judged: int = 0
+    decided_by_verifier: int = 0
+    failed: int = 0
+    pending: int = 0
+    both_failed: int = 0
+    """Of those that verifiers decided, the ties between two outputs that failed."""
+    reused: int = 0
+    """Of those judged, the ones whose verdicts an earlier batch paid for."""
+    cut: int = 0
+    """Of those judged, the ones in which a judge saw an output with its middle cut out."""
+    disagreements: int = 0
+    """Of those judged, the ones on which members of the panel favoured opposite sides."""
+
+    def describe(self) -> str:
+        """What became of them, such as "90 judged, 2 failed"."""
+        fates = {
+            "judged": self.judged,
+            "of them reused": self.reused,
+            "with an output cut": self.cut,
+            "on which the panel disagreed": self.disagreements,
+            "decided by verifiers": self.decided_by_verifier,
+            "failed": self.failed,
+            "not judged": self.pending,
+        }
+        return ", ".join(f"{n:,} {fate}" for fate, n in fates.items() if n) or "none"
+
+
+class AnchorFigures(Record):
+    """The main judge on the anchors. Null before it has been checked."""
+
+    accuracy: Share | None = None
+    mean_confidence: Share | None = None
+
+
+class FailureCount(Record):
+    """Questions that ended without a usable reply, for one cause."""
+
+    kind: FailureKind
+    count: int
+    example: str
+
+
+class CalibrationMark(Record):
+    """The newest comparison of a version with people's labels."""
+
+    verdict: Literal["ship", "recalibrate"]
+    kappa: float | None
+    rows: int
+    at: datetime
+
+
+class JudgeResult(Record):
+    """One judge in one batch."""
+
+    name: str
+    version: str
+    model: str
+    approved: bool = False
+    """Whether a person has approved this version."""
+    calibration: CalibrationMark | None = None
+    """Null if this version was never checked against people."""
+    health: JudgeHealth | None = None
+    reported_models: tuple[str, ...] = ()
+    """The names that the server gave for the model."""
+    flip_rate: Share | None = None
+    """The share of pairs with opposite winners in the two orders."""
+    first_position: WinRate | None = None
+    """The share of verdicts for the output shown first; one half is no preference."""
+    failures: tuple[FailureCount, ...] = ()
+
+
+class VerifierConflicts(Record):
+    """How often the judge, not shown the verifiers' results, preferred the output that failed."""
+
+    sampled: int
+    conflicts: int
+    rate: WinRate
+    examples: tuple[PairId, ...]
+
+
+class CriterionResult(Record):
+    """One candidate under one pass/fail criterion."""
+
+    version: str
+    """A hash of all that can change a grade. A calibration holds for one version."""
+    calibration: CalibrationMark | None = None
+    passed: int
+    failed: int
+    ungraded: int
+    """Outputs or steps without a usable grade. They count neither way."""
+    rate: WinRate | None
+
+    @property
+    def calibrated(self) -> bool:
+        return self.calibration is not None and self.calibration.verdict == "ship"
+
+
+class CandidateResult(Record):
+    """All that was measured of one candidate, apart from its rating."""
+
+    name: str
+    outputs: int
+    fingerprint: str
+    """A digest of its outputs, which tells whether it changed between two batches."""
+    mean_chars: float | None = None
+    verifiers: VerifierSummary | None = None
+    trajectories: TrajectorySummary | None = None
+    criteria: dict[str, CriterionResult] = {}
+    """Empty unless the batch has a ranking, since the same judge grades them."""
+    median_seconds: float | None = None
+    p95_seconds: float | None = None
+    mean_cost: float | None = None
+
+
+class Rankings(Record):
+    """The ranking in full, and its parts. Each part has its own 5% risk of a false leader."""
+
+    overall: Ranking
+    by_tag: dict[str, Ranking] = {}
+    by_dimension: dict[str, Ranking] = {}
+    """From the judged pairs alone."""
+    by_judge: dict[str, Ranking] = {}
+    """Each member of a panel on its own."""
+
+
+class Parent(Record):
+    """The quarantined batch whose outputs a batch judges again."""
+
+    batch: str
+    kept_verdicts: dict[str, int] = {}
+    """By judge, how many of its first verdicts are kept if the judge proves to be the same."""
+
+
+class Result(Record):
+    """What `run`, `resume` and `show` return."""
+
+    batch: str
+    status: Status
+    reasons: tuple[str, ...] = ()
+    """Why the batch is incomplete, or is or was quarantined."""
+    judge: JudgeResult
+    anchors: AnchorFigures = AnchorFigures()
+    pairs: PairCounts
+    ranking: tuple[Standing, ...] | None = None
+    """Best first. Null, like `rankings`, unless the batch is trusted or released."""
+    rankings: Rankings | None = None
+    warnings: tuple[str, ...] = ()
+    panel: tuple[JudgeResult, ...] = ()
+    """The other judges."""
+    candidates: tuple[CandidateResult, ...] = ()
+    verifier_conflicts: VerifierConflicts | None = None
+    spend: Spend = Spend()
+    decisions: tuple[Decision, ...] = ()
+    parent: Parent | None = None
+    name: str
+    created: datetime
+    schedule: ScheduleKind
+    seed: int
+    anchor_set: str
+    """A digest of the anchors."""
+    task_set: str
+    """A digest of the tasks."""
+
+    @property
+    def judges(self) -> tuple[JudgeResult, ...]:
+        return self.judge, *self.panel
+
+    @property
+    def notices(self) -> list[str]:
+        """What every view of this result must say before its figures: how it came to be."""
+        lines = []
+        for each in self.decisions:
+            who = f"{each.who} on {each.at:%Y-%m-%d}"
+            if each.kind == "release":
+                lines.append(f"This batch was quarantined, and released by {who}: {each.reason}")
+                lines += (f'Waived "{w.check}" for {w.judge}: {w.message}' for w in each.waived)
+            elif each.kind == "import":
+                lines.append(f"This batch began in another store, and was imported by {who}.")
+        if self.parent:
+            lines.append(f"This batch judges the outputs of {self.parent.batch} again.")
+        return lines

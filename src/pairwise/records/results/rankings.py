@@ -1,0 +1,156 @@
+"""A ranking, with all that says how far to trust it."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from pairwise.records.base import Record, Share
+from pairwise.records.settings.tournament import Control
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Standing(Record):
+    """One candidate's line in a ranking."""
+
+    candidate: str
+    rank: int
+    """Equal ratings share a rank."""
+    rating: float
+    """`1000 + strength * 400 / ln 10`, with strengths averaging zero within the group."""
+    low: float | None
+    """With `high`, a 95% interval. Null where there are too few tasks for one."""
+    high: float | None
+    best_rank: int
+    """With `worst_rank`, the ranks that the data allow, at 95% for all candidates at once."""
+    worst_rank: int
+    wins: int
+    ties: int
+    losses: int
+    tasks: int
+    group: int
+    """Ranks and ratings compare only within a group: 1, unless some candidates never met."""
+
+
+class WinRate(Record):
+    """A mean score, ties counting half, with an interval that is clustered by task."""
+
+    rate: Share
+    low: Share | None
+    """Null, like `high`, where there are too few tasks for an interval."""
+    high: Share | None
+    confidence: Share
+    outcomes: int
+    tasks: int
+    spread: float
+    """The standard deviation of one task's score, for planning how many tasks to run."""
+
+
+@dataclass(frozen=True, slots=True)
+class HeadToHead:
+    """The outcomes between two candidates, seen from the one that ranks higher.
+
+    A dataclass, because 200 candidates have 19,900 of these and models are slow to build.
+    """
+
+    candidate: str
+    opponent: str
+    rate: Share
+    """The mean score of `candidate`, as judged: no control or prior applies."""
+    low: Share | None
+    """With `high`, a 95% interval. Null where the two met on a single task."""
+    high: Share | None
+    wins: int
+    ties: int
+    losses: int
+    tasks: int
+
+
+class Leader(Record):
+    """Who is first, and whether that is more than chance."""
+
+    candidate: str
+    rival: str
+    """The runner-up or, if that one is beaten, whoever is not."""
+    separated: bool
+    """Whether the data put the leader above every other candidate."""
+    more_tasks: int | None = None
+    """How many more tasks give an 80% chance of separation, if the gap is as measured."""
+
+
+class Bias(Record):
+    """How often an output wins against an otherwise equal one for having more of a feature."""
+
+    feature: str
+    """`length`, or a kind of Markdown formatting."""
+    difference: float
+    """How much more: the typical difference within a pair, in characters or occurrences."""
+    rate: Share
+    """One half means no preference."""
+    low: Share | None
+    high: Share | None
+
+
+class Caveat(Record):
+    """A reason to read a ranking with care."""
+
+    kind: Literal["groups", "few_tasks", "cycle", "misfit", "control", "adaptive", "input"]
+    text: str
+
+
+class Drop(Record):
+    """A candidate that an adaptive schedule stopped judging."""
+
+    candidate: str
+    beaten_by: str
+    round: int
+    pairs: int
+    """How many pairs the whole schedule had asked for by then."""
+
+
+class AdaptiveResult(Record):
+    """How an adaptive schedule ended."""
+
+    winner: str | None
+    contenders: tuple[str, ...]
+    """Those never dropped, best first."""
+    dropped: tuple[Drop, ...]
+    stopped: Literal["settled", "out_of_tasks", "out_of_budget"]
+    rounds: int
+    pairs: int
+
+
+class Ranking(Record):
+    """Candidates on the Bradley-Terry scale."""
+
+    summary: str
+    """The answer in a sentence or two."""
+    ranking: tuple[Standing, ...]
+    """Best first, group by group. With `control`, the controlled ranking."""
+    leader: Leader | None
+    """Null where there are no outcomes, or groups that never met."""
+    control: Control | None = None
+    raw: tuple[Standing, ...] | None = None
+    """With `control`, the ranking without it."""
+    head_to_head: tuple[HeadToHead, ...] = ()
+    groups: tuple[tuple[str, ...], ...] = ()
+    """Candidates linked by a chain of outcomes, the largest group first."""
+    biases: tuple[Bias, ...] = ()
+    warnings: tuple[Caveat, ...] = ()
+    adaptive: AdaptiveResult | None = None
+    outcomes: int
+    tasks: int
+    task_column: str | None = None
+    """The column that named the task. Null if each outcome counted as a task of its own."""
+    prior: str
+    by: dict[str, "Ranking"] = {}
+    """A ranking for each value of a column, if `rank` was asked for them."""
+
+    @property
+    def table(self) -> "pl.DataFrame":
+        """`ranking` as a polars frame."""
+        import polars as pl
+
+        types = {"candidate": pl.String} | dict.fromkeys(("rating", "low", "high"), pl.Float64)
+        schema = {field: types.get(field, pl.Int64) for field in Standing.model_fields}
+        return pl.DataFrame([standing.model_dump() for standing in self.ranking], schema=schema)

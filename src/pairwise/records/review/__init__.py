@@ -1,0 +1,1 @@
+"""Audits, the queue, labels and quarantines."""

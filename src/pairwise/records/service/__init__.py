@@ -1,0 +1,1 @@
+"""Tokens, and the messages between a driver and whoever started it."""

@@ -1,0 +1,1 @@
+"""The tournament file, and each of its sections."""

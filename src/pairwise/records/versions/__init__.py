@@ -1,0 +1,1 @@
+"""Judges over time: versions, approvals and calibrations."""

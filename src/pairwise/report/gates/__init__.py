@@ -1,0 +1,1 @@
+"""Release gates: what they measure, and how they decide."""

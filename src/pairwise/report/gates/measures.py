@@ -1,0 +1,174 @@
+"""What gates read from a batch: scores by task, with every gap in them kept as a gap."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from pairwise.batch.judging.replies import Replies
+from pairwise.batch.outputs.entries import Entries, Entry
+from pairwise.records.inputs.frozen import Inputs
+from pairwise.records.judging.outcomes import Outcome
+from pairwise.records.results.batch import CandidateResult, Result
+from pairwise.records.review.queue import Scope
+from pairwise.records.settings.gates import Figure
+from pairwise.records.settings.verifiers import CRASH, SecretsVerifier, Status
+from pairwise.store.store import Store
+from pairwise.verifiers.pass_rates import status_under
+
+Scores = dict[str, list[float | None]]
+"""By task, from 0 to 1. None is a score that should exist and does not."""
+
+_SCORES: dict[Status | None, float] = {"pass": 1.0, "fail": 0.0}
+
+
+class Measures:
+    """One batch. Each part is read from the store when it is first needed."""
+
+    def __init__(self, result: Result, store: Store) -> None:
+        self.result, self.store = result, store
+        self.candidates = {each.name: each for each in result.candidates}
+        """Those that nobody excluded."""
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return self.store.batches.inputs(self.result.batch)
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        return self.store.batches.outcomes(self.result.batch)
+
+    @cached_property
+    def labelled_pairs(self) -> int:
+        """A pair counts once, however many people labelled it, and however often."""
+        labelled = self.store.queue.labelled(Scope(self.result.batch))
+        return sum(each.item.kind == "pair" for each in labelled)
+
+    def verified(self, name: str, verifier: str | None) -> Scores | None:
+        """Under one verifier or all. None if no output of the candidate has such a result."""
+        own = {finding.verifier for _, e in self._entries.of(name) for finding in e.findings}
+        if not (own - {CRASH} if verifier is None else verifier in own | {CRASH}):
+            return None
+        scores: Scores = {}
+        for task, entries in self._grid(name):
+            if verifier is None:
+                scores[task] = [self._overall(task, e) if e else None for e in entries]
+                continue
+            statuses = [status_under(verifier, e.findings) if e else None for e in entries]
+            if verifier in self._asked[task] or any(statuses) or None in entries:
+                scores[task] = [_SCORES.get(status) for status in statuses]
+        return scores
+
+    def graded(self, name: str, criterion: str) -> Scores | None:
+        """Under a criterion. None if the batch has no such criterion."""
+        if (found := self.candidates[name].criteria.get(criterion)) is None:
+            return None
+        asked = next(c for c in self.inputs.tournament.criteria if c.name == criterion)
+        scores: Scores = defaultdict(list)
+        for _, task, request in self._entries.criterion_requests(asked, found.version, [name]):
+            mark = self._replies.marks.get(request.key or "")
+            scores[task].append(mark.score if mark else None)
+        for task, entries in self._grid(name):
+            for entry in entries:
+                if entry is None or (asked.per == "step" and not entry.output.messages):
+                    scores[task].append(None)
+                elif entry.output.crash:
+                    scores[task].append(0.0 if asked.per == "output" else None)
+        return dict(scores)
+
+    def duel(self, name: str, opponent: str) -> tuple[Scores, int]:
+        """The scores of `name`, and how many pairs are left out because both outputs failed."""
+        scores: Scores = defaultdict(list)
+        both_failed = 0
+        for outcome in self._meetings[frozenset((name, opponent))]:
+            if outcome.basis == "both_failed":
+                both_failed += 1
+            elif outcome.score is None or outcome.left == name:
+                scores[outcome.task].append(outcome.score)
+            else:
+                scores[outcome.task].append(1 - outcome.score)
+        # A skipped output forms no pair, which must not spare anyone a hard task.
+        for (task, own), (_, other) in zip(self._grid(name), self._grid(opponent), strict=True):
+            for mine, theirs in zip(own, other, strict=False):
+                if (mine is None) != (theirs is None):
+                    scores[task].append(None)
+        return dict(scores), both_failed
+
+    def secrets(self, name: str, verifier: str) -> dict[str, set[str]]:
+        """By task, the kinds of secret that were exposed, if that is what the verifier seeks."""
+        verifiers = self.inputs.tournament.verifiers
+        if not any(isinstance(v, SecretsVerifier) and v.name == verifier for v in verifiers):
+            return {}
+        return {
+            task: {kind for entry in entries if entry for kind in entry.output.secrets}
+            for task, entries in self._grid(name)
+        }
+
+    def lacking(self, name: str, figure: Figure) -> tuple[int, int]:
+        """The outputs that add nothing to a figure: those that crashed, and the others."""
+        field = _SOURCES.get(figure, "messages")
+        without = [
+            entry
+            for _, entries in self._grid(name)
+            for entry in entries
+            if entry is None or getattr(entry.output, field) in (None, ())
+        ]
+        crashed = sum(bool(entry and entry.output.crash) for entry in without)
+        return crashed, len(without) - crashed
+
+    def _overall(self, task: str, entry: Entry) -> float | None:
+        # An output cannot fail a check that was not recorded for it, but has not passed it either.
+        checked = all(status_under(verifier, entry.findings) for verifier in self._asked[task])
+        return _SCORES.get(entry.status) if checked or entry.status == "fail" else None
+
+    def _grid(self, name: str) -> Iterator[tuple[str, list[Entry | None]]]:
+        """Every task, with an entry or a gap for each of the candidate's trials."""
+        own = {(e.output.task_id, e.output.trial): e for _, e in self._entries.of(name)}
+        trials = range(1 + max((trial for _, trial in own), default=0))
+        for task in self.inputs.tasks:
+            yield task.id, [own.get((task.id, trial)) for trial in trials]
+
+    @cached_property
+    def _entries(self) -> Entries:
+        names = [candidate.name for candidate in self.inputs.tournament.candidates]
+        return Entries(self.inputs.tasks, names, self.store.outputs.of(self.result.batch))
+
+    @cached_property
+    def _asked(self) -> dict[str, set[str]]:
+        """By task, the verifiers with a result for any output: a check may cover only some."""
+        asked: dict[str, set[str]] = defaultdict(set)
+        for name in self.candidates:
+            for _, entry in self._entries.of(name):
+                asked[entry.output.task_id].update(f.verifier for f in entry.findings)
+        return asked
+
+    @cached_property
+    def _meetings(self) -> dict[frozenset[str], list[Outcome]]:
+        meetings = defaultdict(list)
+        for outcome in self.outcomes:
+            meetings[frozenset((outcome.left, outcome.right))].append(outcome)
+        return meetings
+
+    @cached_property
+    def _replies(self) -> Replies:
+        replies = Replies()
+        for call in self.store.calls.of(self.result.batch, judge=self.result.judge.name):
+            if call.purpose == "criterion":
+                replies.add(call)
+        return replies
+
+
+_SOURCES = {"mean_cost": "cost", "median_seconds": "seconds", "p95_seconds": "seconds"}
+
+
+def figure_of(candidate: CandidateResult, figure: Figure) -> float | None:
+    """A cost, a time, or a trajectory figure, with counts as means over trajectories."""
+    value: float | None
+    if figure in _SOURCES:
+        value = getattr(candidate, figure)
+    elif (steps := candidate.trajectories) is None:
+        value = None
+    elif figure == "variation":
+        value = steps.variation
+    else:
+        value = getattr(steps, figure.removeprefix("tool_")) / steps.trajectories
+    return value

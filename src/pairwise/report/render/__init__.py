@@ -1,0 +1,1 @@
+"""An outline as text or as a document."""

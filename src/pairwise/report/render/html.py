@@ -1,0 +1,50 @@
+"""A scorecard as one HTML page that runs no script and loads nothing."""
+
+import base64
+import hashlib
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined, Template
+from markupsafe import Markup
+
+from pairwise.readers.problems import count, short
+from pairwise.records.results.scorecards import Scorecard
+from pairwise.report.outlines.scorecard import outline_of
+from pairwise.report.render import charts, diffs
+from pairwise.report.wording import visible
+
+
+def render_html(card: Scorecard) -> str:
+    style = stylesheet()
+    page = _template().render(
+        outline=outline_of(card),
+        style=Markup(style),
+        style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+    )
+    return visible(page)
+
+
+def stylesheet() -> str:
+    return (
+        files("pairwise.report.render").joinpath("templates/report.css").read_text(encoding="utf-8")
+    )
+
+
+def environment(*more: BaseLoader) -> Environment:
+    """The report's macros, for its own template and for the service's pages."""
+    made = Environment(
+        loader=ChoiceLoader([*more, PackageLoader("pairwise.report.render")]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    made.globals.update(charts=charts, diff_view=diffs, count=count, short=short)
+    return made
+
+
+@cache
+def _template() -> Template:
+    return environment().get_template("report.html")

@@ -1,0 +1,1 @@
+"""Auditing a batch, and choosing the pairs that people label."""

@@ -1,0 +1,1 @@
+"""The queue's items, people's labels, and what they add up to."""

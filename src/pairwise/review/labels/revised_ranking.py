@@ -1,0 +1,102 @@
+"""A batch's ranking again, with people's labels in place of the judge's verdicts."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from statistics import fmean
+
+from pairwise.batch.outputs.stored_entries import stored_entries
+from pairwise.errors import StoreError
+from pairwise.records.base import digest
+from pairwise.records.judging.pairs import SCORE_OF_A
+from pairwise.records.results.batch import Result
+from pairwise.records.results.rankings import Caveat, Ranking
+from pairwise.records.review.audits import Revision
+from pairwise.records.review.queue import Scope
+from pairwise.store.store import Store
+
+_ADAPTIVE = (
+    "The adaptive schedule chose its pairs, and its winner, by the judge's verdicts. Labels cannot "
+    "supply the pairs that it left out, so the revised ranking names no winner, and its intervals "
+    "only describe the pairs judged."
+)
+
+
+def revised_ranking(store: Store, result: Result) -> Revision | None:
+    """Null while the batch's own ranking is withheld, and until a pair has a label.
+
+    It is fitted once for each state of the labels, and read back after that.
+    """
+    if result.rankings is None or result.status not in ("trusted", "released"):
+        return None
+    if not (labels := store.queue.label_count(result.batch)):
+        return None
+    stamp = digest(labels, result.pairs.model_dump())
+    revision = store.queue.audits.revision(result.batch, stamp)
+    if revision is None and (revision := _revise(store, result.batch, result.rankings.overall)):
+        with suppress(StoreError):  # A reader may have no right to write, and this is a cache.
+            store.queue.audits.keep_revision(result.batch, stamp, revision)
+    return revision
+
+
+def _revise(store: Store, batch: str, original: Ranking) -> Revision | None:
+    human = {
+        each.item.pair: fmean(SCORE_OF_A[g.winner] for g in each.current.values() if g.winner)
+        for each in store.queue.labelled(Scope(batch))
+        if each.item.kind == "pair"
+    }
+    if not human:
+        return None
+    from pairwise.batch.results.rankings import outcome_frame
+    from pairwise.ranking.rank import rank_outcomes
+
+    outcomes = [outcome for outcome in store.batches.outcomes(batch) if outcome.score is not None]
+    labelled = changed = kept = 0
+    for row, outcome in enumerate(outcomes):
+        if (score := human.get(outcome.pair)) is None:
+            continue
+        if outcome.basis == "judge":
+            labelled, changed = labelled + 1, changed + (score != outcome.score)
+            outcomes[row] = outcome._replace(score=score)
+        else:
+            kept += 1
+    ranking = original
+    if changed:
+        frame = outcome_frame(outcomes, stored_entries(batch, store))
+        ranking = rank_outcomes(frame, control=original.control)
+    if changed and original.adaptive:
+        top = ranking.ranking[0].candidate
+        ranking = ranking.model_copy(
+            update={
+                "leader": None,
+                "summary": f"{top} has the highest rating.",
+                "warnings": (*ranking.warnings, Caveat(kind="adaptive", text=_ADAPTIVE)),
+            }
+        )
+    before, after = ({s.candidate: s.rank for s in each.ranking} for each in (original, ranking))
+    order = "changes" if before != after else "stays"
+    return Revision(
+        summary=f"Human labels change {changed:,} of the {labelled:,} judged pairs that have one, "
+        f"and the order {order}. {ranking.summary}",
+        ranking=ranking.model_copy(update={"head_to_head": ()}),
+        labelled=labelled,
+        changed=changed,
+        kept_by_verifier=kept,
+        order_changed=before != after,
+        notes=tuple(
+            _notes(original, sum(o.basis == "judge" for o in outcomes) - labelled, changed, kept)
+        ),
+    )
+
+
+def _notes(original: Ranking, unlabelled: int, changed: int, kept: int) -> Iterator[str]:
+    if unlabelled:
+        yield (
+            f"The other {unlabelled:,} judged pairs keep the judge's verdict, errors included. "
+            "Labelled pairs are partly picked for doubt, so their corrections are not scaled up: "
+            "the random slice says how often the judge is wrong overall."
+        )
+    if kept:
+        yield f"Labelled pairs that count as verifiers decided, whatever the label: {kept:,}."
+    if original.adaptive and changed:
+        yield _ADAPTIVE
+    yield "Gates use the original ranking."

@@ -1,0 +1,1 @@
+"""Turning labelled items into anchors and golden rows."""

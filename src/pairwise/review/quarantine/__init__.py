@@ -1,0 +1,1 @@
+"""Reading a quarantine, and deciding it."""

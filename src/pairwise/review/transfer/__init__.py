@@ -1,0 +1,1 @@
+"""Moving a batch from one store to another."""

@@ -1,0 +1,82 @@
+"""Open the store and the port, and hold both while the service runs."""
+
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import uvicorn
+
+from pairwise.errors import InputError
+from pairwise.server.addresses import Site, origin_of
+from pairwise.server.app import create_app
+from pairwise.server.batch_actions import Desk
+from pairwise.server.offered_judges import read_offers
+from pairwise.server.scheduler import Line
+from pairwise.store.store import Location, Store, open_store
+
+
+@dataclass(frozen=True)
+class Listening:
+    """A service that has its port, and answers once `run` is called."""
+
+    url: str
+    store: Store
+    desk: Desk
+    server: uvicorn.Server
+    listener: socket.socket
+
+    def run(self) -> None:
+        """Until a signal, or `server.should_exit`."""
+        with self.desk.line.moving():
+            self.server.run([self.listener])
+
+
+@contextmanager
+def listening(
+    location: Location,
+    *,
+    host: str,
+    port: int,
+    urls: Sequence[str],
+    judges: Sequence[Path],
+    address: str | None,
+    at_once: int,
+) -> Iterator[Listening]:
+    origins = tuple(map(origin_of, urls))
+    offers = read_offers(judges, workers_here=address is None)
+    with _listen(host, port) as listener, open_store(location, create=True) as store:
+        if address and not store.shared:
+            raise InputError(
+                "A cluster's nodes cannot reach a SQLite file.\n"
+                "With --address, give the PostgreSQL URL that they use as --store."
+            )
+        bound, port = listener.getsockname()[:2]
+        near = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(bound, bound)
+        url = origins[0] if origins else f"http://{f'[{near}]' if ':' in near else near}:{port}"
+        desk = Desk(store, offers, Line(store, location, address, at_once))
+        config = uvicorn.Config(
+            create_app(store, Site(origins), desk),
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            ws="none",
+            timeout_graceful_shutdown=10,
+        )
+        yield Listening(url, store, desk, uvicorn.Server(config), listener)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, TypeError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (")[0]
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {cause}.\nChoose another --port or --host."
+        ) from None
+    # Connections inherit this. Without it, a reply's body waits 40 ms for its header's ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

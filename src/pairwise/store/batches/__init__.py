@@ -1,0 +1,1 @@
+"""Batches, with their inputs, outputs, calls and outcomes."""

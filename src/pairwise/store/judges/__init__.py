@@ -1,0 +1,1 @@
+"""Judge versions, baselines and calibrations."""

@@ -1,0 +1,65 @@
+"""Audits, the pairs that they route, and revised rankings."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from pairwise.records.judging.calls import Call
+from pairwise.records.review.audits import Audit, Revision
+from pairwise.records.review.queue import Case, Item
+from pairwise.store.database import Database, dump, insert_new
+from pairwise.store.review.queue_rows import CHUNK, insert_items
+from pairwise.store.review.queue_tables import audits, items, revisions
+from pairwise.store.schema import calls
+
+
+class Audits:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, audit: Audit, routed: Sequence[tuple[Item, Case]]) -> Audit:
+        """Store an audit and queue what it routed. Returns it with `newly_queued` filled in."""
+        own, of_batch = audits.c.batch == audit.batch, items.c.batch == audit.batch
+        with self._database.write() as connection:
+            self._database.lock(connection, f"audit {audit.batch}")
+            before = connection.scalar(sa.select(audits.c.body).where(own))
+            if before and Audit.model_validate_json(before).judged != audit.judged:
+                # A draw from the pairs judged before a resume is no draw from those judged now.
+                pairs = items.update().where(of_batch, items.c.kind == "pair")
+                connection.execute(pairs.values(random=False))
+            audit = audit.model_copy(update={"newly_queued": insert_items(connection, routed)})
+            drawn = [item.key for item, _ in routed if item.random]
+            for start in range(0, len(drawn), CHUNK):
+                chunk = items.c.key.in_(drawn[start : start + CHUNK])
+                connection.execute(items.update().where(chunk).values(random=True))
+            connection.execute(audits.delete().where(own))
+            connection.execute(audits.insert(), {"batch": audit.batch, "body": dump(audit)})
+        return audit
+
+    def of(self, batch: str) -> Audit | None:
+        with self._database.read() as connection:
+            body = connection.scalar(sa.select(audits.c.body).where(audits.c.batch == batch))
+        return Audit.model_validate_json(body) if body else None
+
+    def replies(self, batch: str, keys: Sequence[str]) -> dict[str, Call]:
+        """The calls that settled these questions."""
+        query = sa.select(calls.c.settles, calls.c.body).where(calls.c.batch == batch)
+        found: dict[str, Call] = {}
+        with self._database.read() as connection:
+            for start in range(0, len(keys), CHUNK):
+                chunk = query.where(calls.c.settles.in_(keys[start : start + CHUNK]))
+                rows = connection.execute(chunk)
+                found |= {row.settles: Call.model_validate_json(row.body) for row in rows}
+        return found
+
+    def revision(self, batch: str, stamp: str) -> Revision | None:
+        query = sa.select(revisions.c.body).filter_by(batch=batch, stamp=stamp)
+        with self._database.read() as connection:
+            body = connection.scalar(query)
+        return Revision.model_validate_json(body) if body else None
+
+    def keep_revision(self, batch: str, stamp: str, revision: Revision) -> None:
+        values = {"stamp": stamp, "body": dump(revision)}
+        with self._database.write() as connection:
+            insert_new(connection, revisions, [{"batch": batch, **values}])
+            connection.execute(revisions.update().filter_by(batch=batch).values(values))

@@ -1,0 +1,169 @@
+"""The human queue, its labels, and what they were promoted to."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from pairwise.errors import NotFoundError
+from pairwise.records.review.promotions import Promotion
+from pairwise.records.review.queue import (
+    Case,
+    HumanLabel,
+    Item,
+    Kind,
+    LabelledItem,
+    Only,
+    QueueCounts,
+    Scope,
+)
+from pairwise.store.database import Database
+from pairwise.store.review.audits import Audits
+from pairwise.store.review.queue_rows import (
+    CHUNK,
+    insert_items,
+    insert_labels,
+    insert_promotions,
+    item_of,
+)
+from pairwise.store.review.queue_tables import items, labels, promotions
+from pairwise.store.schema import batches, blobs
+
+_ITEMS = sa.select(items.c.id, items.c.body, items.c.random)
+_LABELLED = sa.exists().where(labels.c.item == items.c.id)
+_OPEN = ~sa.exists().where(batches.c.id == items.c.batch, batches.c.status == "rejected")
+
+
+class Queue:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self.audits = Audits(database)
+
+    def add(self, entries: Sequence[tuple[Item, Case]]) -> int:
+        """Queue those that are not there yet, and count them."""
+        with self._database.write() as connection:
+            return insert_items(connection, entries)
+
+    def id_of(self, key: str) -> str | None:
+        return next(iter(self._database.values(sa.select(items.c.id).filter_by(key=key))), None)
+
+    def get(self, item: str) -> LabelledItem:
+        found = self._with_labels(_ITEMS.where(items.c.id == item))
+        if not found:
+            raise NotFoundError(
+                f'The queue has no item "{item[:80]}".\n`pairwise review queue` lists the items.'
+            )
+        return found[0]
+
+    def by_id(self, ids: Sequence[str]) -> dict[str, LabelledItem]:
+        ids = list(dict.fromkeys(ids))
+        chunks = (ids[start : start + CHUNK] for start in range(0, len(ids), CHUNK))
+        found = (self._with_labels(_ITEMS.where(items.c.id.in_(chunk))) for chunk in chunks)
+        return {each.item.id: each for chunk in found for each in chunk}
+
+    def case(self, item: str) -> Case:
+        query = sa.select(blobs.c.body).join(items).where(items.c.id == item)
+        with self._database.read() as connection:
+            return Case.model_validate_json(connection.execute(query).scalar_one())
+
+    def page(
+        self, scope: Scope, reviewer: str, only: Only, after: str | None, limit: int
+    ) -> list[LabelledItem]:
+        """Items in the queue's order, from the one that follows the item `after`."""
+        wanted = {
+            "all": _OPEN | _LABELLED,
+            "waiting": _OPEN & ~_labelled_by(reviewer),
+            "unlabelled": _OPEN & ~_LABELLED,
+            "labelled": _LABELLED,
+        }
+        query = _ITEMS.where(_within(scope), wanted[only])
+        if after:
+            last = items.alias()
+            start = sa.select(last.c.position).where(last.c.id == self.get(after).item.id)
+            query = query.where(items.c.position > start.scalar_subquery())
+        return self._with_labels(query.order_by(items.c.position).limit(limit))
+
+    def labelled(self, scope: Scope) -> list[LabelledItem]:
+        """Every item that has a label."""
+        return self._with_labels(_ITEMS.where(_within(scope), _LABELLED).order_by(items.c.position))
+
+    def counts(self, scope: Scope, reviewer: str = "") -> QueueCounts:
+        total = sa.select(sa.func.count()).select_from(items).where(_within(scope))
+        distinct = sa.select(sa.func.count(labels.c.item.distinct())).join_from(labels, items)
+        distinct = distinct.where(_within(scope))
+        waiting = total.where(_OPEN, ~_labelled_by(reviewer))
+        with self._database.read() as connection:
+            return QueueCounts(
+                items=connection.execute(total.where(_OPEN | _LABELLED)).scalar_one(),
+                waiting=connection.execute(waiting).scalar_one(),
+                labelled=connection.execute(distinct).scalar_one(),
+                mine=connection.execute(distinct.where(labels.c.reviewer == reviewer)).scalar_one(),
+            )
+
+    def slices(self, scope: Scope) -> dict[tuple[Kind, bool], int]:
+        """How many items there are of each kind, in the random slice and outside it."""
+        groups = items.c.kind, items.c.random
+        query = sa.select(*groups, sa.func.count()).where(_within(scope)).group_by(*groups)
+        with self._database.read() as connection:
+            return {(kind, random): count for kind, random, count in connection.execute(query)}
+
+    def collections(self) -> dict[str, int]:
+        """Each collection's name and size."""
+        name = items.c.collection
+        query = sa.select(name, sa.func.count()).where(name.is_not(None)).group_by(name)
+        with self._database.read() as connection:
+            return dict(sorted((name, size) for name, size in connection.execute(query)))
+
+    def label_count(self, batch: str) -> int:
+        """Labels are only ever added, so this changes whenever anything about them does."""
+        query = sa.select(sa.func.count()).join_from(labels, items).where(items.c.batch == batch)
+        with self._database.read() as connection:
+            return connection.execute(query).scalar_one()
+
+    def add_label(self, label: HumanLabel) -> None:
+        with self._database.write() as connection:
+            insert_labels(connection, [label])
+
+    def add_promotions(self, made: Sequence[Promotion]) -> bool:
+        """Append all, or none if someone else's decision has taken the revision of one."""
+        with self._database.write() as connection:
+            self._database.lock(connection, "promotions")
+            if not (whole := insert_promotions(connection, made) == len(made)):
+                connection.rollback()
+        return whole
+
+    def promotions(
+        self, scope: Scope, *, judge: str | None = None, item: str | None = None
+    ) -> list[Promotion]:
+        """Every decision as it was stored, the oldest first."""
+        query = sa.select(promotions.c.body).join(items).where(_within(scope))
+        for column, value in (items.c.judge, judge), (items.c.id, item):
+            if value is not None:
+                query = query.where(column == value)
+        with self._database.read() as connection:
+            bodies = connection.scalars(query.order_by(promotions.c.id))
+            return list(map(Promotion.model_validate_json, bodies))
+
+    def _labels_on(self, ids: Sequence[str]) -> defaultdict[str, list[HumanLabel]]:
+        """Each item's labels, the oldest first."""
+        every = sa.select(labels.c.item, labels.c.body).order_by(labels.c.id)
+        given, ids = defaultdict(list), list(dict.fromkeys(ids))
+        for start in range(0, len(ids), CHUNK):
+            theirs = every.where(labels.c.item.in_(ids[start : start + CHUNK]))
+            for item, body in self._database.rows(theirs):
+                given[item].append(HumanLabel.model_validate_json(body))
+        return given
+
+    def _with_labels(self, query: sa.Select[str, str, bool]) -> list[LabelledItem]:
+        rows = self._database.rows(query)
+        given = self._labels_on([row.id for row in rows])
+        return [LabelledItem(item=item_of(row), labels=tuple(given[row.id])) for row in rows]
+
+
+def _within(scope: Scope) -> sa.ColumnElement[bool]:
+    named = (items.c[name] == value for name, value in scope._asdict().items() if value)
+    return sa.and_(sa.true(), *named)
+
+
+def _labelled_by(reviewer: str) -> sa.Exists:
+    return _LABELLED.where(labels.c.reviewer == reviewer)

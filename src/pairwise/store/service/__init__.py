@@ -1,0 +1,1 @@
+"""The service's tokens, sign-ins and queue of batches."""

@@ -1,0 +1,123 @@
+"""What the service keeps: tokens, browsers' sign-ins, and the batches that it was asked to run."""
+
+import hashlib
+import secrets
+import time
+from datetime import UTC, datetime
+from typing import Literal
+
+import sqlalchemy as sa
+
+from pairwise.errors import InputError
+from pairwise.records.service.tokens import Caller, Role, Token
+from pairwise.store.database import Database, insert_new
+from pairwise.store.schema import Text, metadata
+from pairwise.store.service.launches import Launches
+
+Pass = Literal["link", "cookie"]
+LIFETIMES: dict[Pass, int] = {"link": 3600, "cookie": 14 * 24 * 3600}
+"""In seconds."""
+
+tokens = sa.Table(
+    "tokens",
+    metadata,
+    sa.Column("name", Text, primary_key=True),
+    sa.Column("role", Text, nullable=False),
+    sa.Column("digest", Text, nullable=False, index=True, unique=True),
+    sa.Column("created", sa.Double, nullable=False),
+    sa.Column("revoked", sa.Double),
+)
+
+passes = sa.Table(
+    "passes",
+    metadata,
+    sa.Column("digest", Text, primary_key=True),
+    sa.Column("kind", Text, nullable=False),
+    # The token's digest, not its name: a new token under a revoked name revives no sign-in.
+    sa.Column("token", Text, nullable=False),
+    sa.Column("expires", sa.Double, nullable=False),
+)
+"""Short-lived stand-ins for a token, so that no link or cookie holds the token itself."""
+
+_CALLERS = sa.select(tokens.c.name, tokens.c.role).where(tokens.c.revoked.is_(None))
+
+
+class Service:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self.launches = Launches(database)
+
+    def create_token(self, name: str, role: Role) -> str:
+        """The new token's secret. A revoked token's name can be used again."""
+        secret = f"pw_{secrets.token_urlsafe(32)}"
+        row = {"name": name, "role": role, "digest": _digest(secret), "created": time.time()}
+        named = tokens.c.name == name
+        with self._database.write() as connection:
+            connection.execute(tokens.delete().where(named, tokens.c.revoked.is_not(None)))
+            if not insert_new(connection, tokens, [row]):
+                raise InputError(
+                    f'There is already a token named "{name}".\n'
+                    "Choose another name, or end it first with `pairwise token revoke`."
+                )
+        return secret
+
+    def revoke_token(self, name: str) -> None:
+        """End a token, and with it its links and its browsers' sign-ins."""
+        with self._database.write() as connection:
+            this = tokens.c.digest == _live_digest(connection, name)
+            connection.execute(tokens.update().where(this).values(revoked=time.time()))
+
+    def tokens(self) -> list[Token]:
+        with self._database.read() as connection:
+            return [
+                Token(
+                    name=row.name,
+                    role=row.role,
+                    created=datetime.fromtimestamp(row.created, UTC),
+                    revoked=row.revoked and datetime.fromtimestamp(row.revoked, UTC),
+                )
+                for row in connection.execute(sa.select(tokens).order_by(tokens.c.created))
+            ]
+
+    def token_holder(self, secret: str) -> Caller | None:
+        return self._caller(_CALLERS.where(tokens.c.digest == _digest(secret)))
+
+    def issue_pass(self, kind: Pass, name: str) -> str:
+        """The secret of a new link or cookie for the token of this name."""
+        secret, now = secrets.token_urlsafe(32), time.time()
+        row = {"digest": _digest(secret), "kind": kind, "expires": now + LIFETIMES[kind]}
+        with self._database.write() as connection:
+            connection.execute(passes.delete().where(passes.c.expires < now))
+            connection.execute(passes.insert(), row | {"token": _live_digest(connection, name)})
+        return secret
+
+    def pass_holder(self, kind: Pass, secret: str) -> Caller | None:
+        valid = passes.c.token == tokens.c.digest, passes.c.expires > time.time()
+        return self._caller(_CALLERS.where(*valid, *_this_pass(kind, secret)))
+
+    def end_pass(self, kind: Pass, secret: str) -> bool:
+        """Of several who end one pass at once, one gets True."""
+        with self._database.write() as connection:
+            ended = connection.execute(passes.delete().where(*_this_pass(kind, secret)))
+            return bool(ended.rowcount)
+
+    def _caller(self, query: sa.Select[str, str]) -> Caller | None:
+        with self._database.read() as connection:
+            row = connection.execute(query).first()
+        return Caller(name=row.name, role=row.role) if row else None
+
+
+def _this_pass(kind: Pass, secret: str) -> tuple[sa.ColumnElement[bool], ...]:
+    return passes.c.digest == _digest(secret), passes.c.kind == kind
+
+
+def _live_digest(connection: sa.Connection, name: str) -> str:
+    query = sa.select(tokens.c.digest).where(tokens.c.name == name, tokens.c.revoked.is_(None))
+    if (found := connection.scalar(query)) is None:
+        raise InputError(f'No token in use is named "{name}".\n`pairwise token list` shows them.')
+    return str(found)
+
+
+def _digest(secret: str) -> str:
+    # Secrets are 256 random bits, so a slow or salted hash would add nothing.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

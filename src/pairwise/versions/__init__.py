@@ -1,0 +1,1 @@
+"""A judge outside any batch: approving it, calibrating it and comparing its versions."""

@@ -1,0 +1,120 @@
+"""Put golden sets before a judge, and keep how it fared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from pairwise.batch.judging.judge_caller import CriterionCase, Request
+from pairwise.batch.judging.version_state import Member
+from pairwise.rater_agreement.measure import measure_agreement
+from pairwise.records.base import digest
+from pairwise.records.judging.pairs import Failure, Grade, Question, Reply, Verdict
+from pairwise.records.review.agreement import GoldenOutput, GoldenPair, Label, Labelled
+from pairwise.records.settings.judges import Criterion
+from pairwise.records.settings.tournament import Calibration
+from pairwise.records.versions.calibrations import Calibrated, CalibrationRun
+from pairwise.versions.golden_sets import judge_golden_pairs
+from pairwise.versions.standalone_run import Sitting, Sittings
+
+
+@dataclass(frozen=True)
+class PairExam:
+    """Golden pairs for one judge, without its few-shot examples."""
+
+    member: Member
+    rows: Sequence[GoldenPair]
+    left_out: int
+
+    @property
+    def calls(self) -> int:
+        return 2 * len(self.rows)
+
+    @property
+    def subject(self) -> tuple[str | None, str]:
+        """The criterion, and the version that is measured."""
+        return None, self.member.version
+
+    def sit(self, sitting: Sitting) -> list[Labelled]:
+        def ask(questions: Sequence[Question]) -> list[Reply]:
+            requests = [Request(q, key=digest(q.subject, q.swapped)) for q in questions]
+            replies = sitting.answers(f"Calibrating {self.member.name}", requests)
+            return [reply for reply in replies if not isinstance(reply, Grade)]
+
+        return judge_golden_pairs(self.rows, ask)
+
+
+@dataclass(frozen=True)
+class CriterionExam:
+    """Golden outputs or steps for one criterion, without its few-shot examples."""
+
+    member: Member
+    rows: Sequence[GoldenOutput]
+    left_out: int
+    criterion: Criterion
+
+    @property
+    def calls(self) -> int:
+        return len(self.rows)
+
+    @property
+    def subject(self) -> tuple[str | None, str]:
+        return self.criterion.name, self.member.packets.criterion_version(self.criterion)
+
+    def sit(self, sitting: Sitting) -> list[Labelled]:
+        requests = [
+            Request(CriterionCase(self.criterion, r.id, r.task, r.reference, r.output), key=r.id)
+            for r in self.rows
+        ]
+        replies = sitting.answers(f"Calibrating {self.criterion.name}", requests)
+        return list(map(_graded, self.rows, replies))
+
+
+Exam = PairExam | CriterionExam
+
+
+def examine(exams: Sequence[Exam], sittings: Sittings, limits: Calibration) -> list[Calibrated]:
+    """Have the judge label each set, compare it with the people, and store the results."""
+    results = [_examine(exam, sittings, limits) for exam in exams]
+    # Only now: a set whose result is stored would be paid for again after a stop in a later one.
+    for run, _ in results:
+        sittings.store.calibrations.add(run)
+    return [Calibrated(**dict(run), previous=previous) for run, previous in results]
+
+
+def _examine(
+    exam: Exam, sittings: Sittings, limits: Calibration
+) -> tuple[CalibrationRun, CalibrationRun | None]:
+    """The run, and the one of another version to compare it with."""
+    store, judge, (criterion, version) = sittings.store, exam.member.name, exam.subject
+    golden = digest([row.model_dump(mode="json") for row in exam.rows])[:12]
+    earlier = store.calibrations.of(judge, criterion)
+    finished = [run.sitting for run in earlier]
+    with sittings.of(exam.member, "golden", *exam.subject, golden, finished=finished) as sitting:
+        rows = exam.sit(sitting)
+    run = CalibrationRun(
+        judge=judge,
+        criterion=criterion,
+        version=version,
+        golden=golden,
+        at=datetime.now(UTC),
+        agreement=measure_agreement(
+            rows, min_kappa=limits.min_kappa, max_lenient=limits.max_lenient
+        ),
+        examples_left_out=exam.left_out,
+        sitting=sitting.key,
+    )
+    others = [other for other in earlier if other.version != version]
+    same_set = [
+        other for other in others if (other.version, other.golden) == (others[0].version, golden)
+    ]
+    return run, next(iter(same_set or others), None)
+
+
+def _graded(row: GoldenOutput, reply: Verdict | Grade | Failure) -> Labelled:
+    assert not isinstance(reply, Verdict)
+    label: Label | None
+    if isinstance(reply, Grade):
+        label, reasons = "pass" if reply.passed else "fail", reply.reasons
+    else:
+        label, reasons = None, (f"{reply.kind}: {reply.detail}",)
+    return Labelled(id=row.id, human=row.human, critical=row.critical, judge=label, reasons=reasons)

@@ -1,0 +1,125 @@
+"""A judge at work outside any batch: for an approval, an overlap run or a golden set."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from itertools import count
+from typing import TYPE_CHECKING
+
+from pairwise.batch.judging.judge_caller import Caller, Request
+from pairwise.batch.judging.version_state import Member
+from pairwise.batch.results.coverage import MIN_COVERAGE
+from pairwise.calls.budget import BudgetSpentError
+from pairwise.calls.controls import Controls
+from pairwise.checks.cut_prompts import Cut
+from pairwise.errors import StoppedError
+from pairwise.records.base import digest
+from pairwise.records.judging.calls import Call
+from pairwise.records.judging.pairs import Failure, Grade, Verdict
+from pairwise.records.results.batch import Spend
+from pairwise.records.settings.models import Usage
+from pairwise.store.store import Store
+from pairwise.workers.workers import Workers, start_workers
+
+if TYPE_CHECKING:
+    from pairwise.workers.pool import Pool
+
+GO_ON = "What was paid for is stored: run the same command again to go on from there."
+_DATED_KEY_DAYS = 30
+
+
+class Sitting:
+    """One piece of work by one judge. Its calls are stored under `key`, and feed no cache."""
+
+    def __init__(
+        self, key: str, member: Member, pool: "Pool", sittings: "Sittings", paid: Sequence[Call]
+    ) -> None:
+        self.key, self.member, self._all = key, member, sittings
+        self._latest = {call.key: call for call in paid if call.key}
+        for call in paid:
+            member.billing.allow_for(call.overrun)
+        self.caller = Caller(member, pool, sittings.controls, self._keep, self._void)
+
+    def answers(self, stage: str, requests: Sequence[Request]) -> list[Verdict | Grade | Failure]:
+        """Replies in the order asked. What an interrupted sitting paid for is not asked again."""
+        paid = self._answered()
+        self.caller.recount((r, paid[r.key].usage.input_tokens) for r in requests if r.key in paid)
+        replies = {key: call.reply for key, call in self._answered().items()}
+        left = [request for request in requests if request.key not in replies]
+        meter = self._all.controls.meter
+        meter.begin(stage, len(requests), "calls", len(requests) - len(left))
+        for request, call in self.caller.stream(left):
+            replies[request.key] = call.reply
+            meter.advance()
+        answers = [replies[request.key] for request in requests]
+        self._refuse_outage(answers)
+        return answers
+
+    def _answered(self) -> dict[str | None, Call]:
+        return {key: c for key, c in self._latest.items() if not isinstance(c.reply, Failure)}
+
+    def _keep(self, calls: list[Call]) -> None:
+        self._all.keep(self.key, calls)
+        self._latest.update((call.key, call) for call in calls if call.key)
+
+    def _void(self, cut: Cut) -> None:
+        """A question's last call is the one that counts, so a failure is added after each."""
+        unpaid = {"reply": cut.failure, "sent": False, "usage": Usage(), "cost": None}
+        covered = (c for c in self._answered().values() if cut.covers(c.usage.input_tokens))
+        self._keep([call.model_copy(update=unpaid) for call in covered])
+
+    def _refuse_outage(self, answers: Sequence[Verdict | Grade | Failure]) -> None:
+        """Calls that never reached the model say nothing of it, so they must not be scored."""
+        failures = (answer for answer in answers if isinstance(answer, Failure))
+        lost = [failure for failure in failures if failure.kind in ("unavailable", "rejected")]
+        if len(lost) > (1 - MIN_COVERAGE) * len(answers):
+            raise StoppedError(
+                f'The server of judge "{self.member.name}" failed or refused {len(lost):,} of '
+                f"{len(answers):,} calls: {lost[0].detail}"
+            )
+
+
+class Sittings:
+    """The sittings of one command, which share its Ray and its budget."""
+
+    def __init__(self, store: Store, controls: Controls, workers: Workers) -> None:
+        self.store, self.controls, self._workers = store, controls, workers
+        self.spend = Spend()
+
+    @contextmanager
+    def of(self, member: Member, *work: object, finished: Sequence[str] = ()) -> Iterator[Sitting]:
+        """The same `work` is one sitting until its result is stored, and its key in `finished`."""
+        judge = member.name, member.version
+        key = next(k for n in count() if (k := digest(*judge, *work, n)) not in finished)
+        # Stores of the first release have the day in the key.
+        days = (datetime.now(UTC).date() - timedelta(back) for back in range(_DATED_KEY_DAYS))
+        dated = (digest(*judge, str(day), *work, len(finished)) for day in days)
+        paid = [call for each in (*dated, key) for call in self.store.judges.calls(each)]
+        self.store.judges.add_version(member.as_version())
+        self.controls.meter.begin(f"Starting {member.name}")
+        with self._workers.for_model(member.judge) as pool:
+            yield Sitting(key, member, pool, self, paid)
+
+    def keep(self, key: str, calls: list[Call]) -> None:
+        self.store.judges.add_calls(key, calls)
+        sent, so_far = [call for call in calls if call.sent], self.spend
+        self.spend = Spend(
+            calls=so_far.calls + len(sent),
+            input_tokens=so_far.input_tokens + sum(call.usage.input_tokens for call in sent),
+            output_tokens=so_far.output_tokens + sum(call.usage.output_tokens for call in sent),
+            cost=so_far.cost + sum(call.cost or 0 for call in sent),
+            unpriced_calls=so_far.unpriced_calls + sum(call.cost is None for call in sent),
+        )
+
+
+@contextmanager
+def start_sittings(store: Store, controls: Controls, after_stop: str) -> Iterator[Sittings]:
+    """Start Ray. `after_stop` tells the user where things stand if the work ends early."""
+    controls.meter.begin("Starting workers")
+    try:
+        with start_workers() as workers:
+            yield Sittings(store, controls, workers)
+    except BudgetSpentError:
+        raise StoppedError(f"The tournament's `budget` is spent.\n{after_stop}") from None
+    except StoppedError as error:
+        raise StoppedError(f"{error}\n{after_stop}") from None

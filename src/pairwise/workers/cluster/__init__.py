@@ -1,0 +1,1 @@
+"""Starting a private Ray, or reaching a cluster."""
