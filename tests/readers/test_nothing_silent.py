@@ -12,8 +12,8 @@ from pairwise.readers.formats.json_files import load_json
 from pairwise.readers.inputs.labels import read_golden_outputs
 from pairwise.readers.inputs.tasks import read_tasks
 from pairwise.readers.notes import collecting_notes
+from tests.readers.formats.test_tables import workbook
 from tests.readers.projects import OUTPUTS, load, project, refusal, write
-from tests.readers.test_tables import workbook
 
 
 def tasks_in(folder, name, content=None):

@@ -6,7 +6,7 @@ from pairwise.errors import StoppedError
 from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.judging.checks import Baseline, JudgeHealth
 from pairwise.records.judging.pairs import MIRRORED, Failure
-from tests.calibration.fakes import (
+from tests.checks.fakes import (
     Judge,
     fired,
     make_anchors,

@@ -1,5 +1,5 @@
 from pairwise.cli.views.checks import health_line, show_health
-from tests.calibration.fakes import Judge, make_anchors, make_watch, misses, run_batch
+from tests.checks.fakes import Judge, make_anchors, make_watch, misses, run_batch
 
 ANCHORS = make_anchors()
 

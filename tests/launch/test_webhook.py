@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.cluster.receiver import Receiver
 from tests.review.drifts import contrary
+from tests.workers.cluster.receiver import Receiver
 
 
 def run_with(arena, monkeypatch, variables):

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pairwise.checks.approval import new_baseline, regression_check
-from tests.calibration.fakes import (
+from tests.checks.fakes import (
     Judge,
     differs_on_real_pairs,
     fired,

@@ -3,14 +3,14 @@
 import pytest
 
 from pairwise.readers.inputs.tournament import load_inputs
-from tests.imports.samples import (
+from tests.readers.imports.samples import (
     TOOLS,
     inspect_log,
     inspect_sample,
     promptfoo_row,
     zstandard_archive,
 )
-from tests.imports.test_tools import imported
+from tests.readers.imports.test_tools import imported
 from tests.readers.projects import refusal
 
 OUTAGE = {"pass": False, "reason": "Rate limit", "metadata": {"graderError": True}}

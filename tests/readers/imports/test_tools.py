@@ -13,9 +13,16 @@ from hypothesis import strategies as st
 import pairwise
 from pairwise.readers.inputs.anchors import read_anchors
 from pairwise.readers.inputs.tournament import load_inputs
-from tests.imports import samples
-from tests.imports.samples import TOOLS, inspect_log, inspect_sample, promptfoo_row, reply, request
 from tests.judge_server import knowing
+from tests.readers.imports import samples
+from tests.readers.imports.samples import (
+    TOOLS,
+    inspect_log,
+    inspect_sample,
+    promptfoo_row,
+    reply,
+    request,
+)
 from tests.readers.projects import refusal, write
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from pairwise.checks.cut_prompts import Cut
 from pairwise.checks.probes import Probes, pair_size
 from pairwise.records.judging.pairs import Failure
-from tests.calibration.fakes import (
+from tests.checks.fakes import (
     Judge,
     fired,
     long_pair,

@@ -14,8 +14,8 @@ import pytest
 import pairwise
 from pairwise.api import cluster as jobs
 from pairwise.api import tournaments
-from tests.cluster.nodes import KEY, Cluster, eventually, node_of
 from tests.judge_server import by_quality
+from tests.workers.cluster.nodes import KEY, Cluster, eventually, node_of
 
 PAIRWISE = sys.executable, "-m", "pairwise"
 

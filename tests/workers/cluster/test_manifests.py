@@ -11,8 +11,8 @@ import pytest
 import yaml
 
 from pairwise.server.offered_judges import read_offers
+from tests.docs.test_docs import mistake_in
 from tests.manual import ROOT
-from tests.test_docs import mistake_in
 
 KUBERNETES = "1.33"
 

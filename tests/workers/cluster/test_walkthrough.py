@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pairwise
 from pairwise.readers.inputs.anchors import read_anchors
-from tests.cluster.network import Network
 from tests.judge_server import JudgeServer, knowing
 from tests.manual import ROOT, Manual
 from tests.postgres import Postgres
+from tests.workers.cluster.network import Network
 
 
 def test_batch_is_submitted_cancelled_resumed_and_read_from_the_store():

@@ -16,10 +16,10 @@ from pathlib import Path
 import httpx
 
 from tests.arena import Arena
-from tests.cluster.network import LAPTOP, Network
-from tests.cluster.receiver import Receiver
 from tests.judge_server import JudgeServer
 from tests.postgres import Postgres
+from tests.workers.cluster.network import LAPTOP, Network
+from tests.workers.cluster.receiver import Receiver
 
 KEY = "sk-0123456789abcdef"
 """JUDGE_API_KEY on a node is this and the node's name. The laptop has none."""

@@ -13,7 +13,7 @@ from pairwise.records.judging.pairs import Failure
 from pairwise.records.review.agreement import GoldenOutput, GoldenPair, Labelled
 from pairwise.records.settings.judges import CriterionExample
 from pairwise.versions.golden_sets import judge_golden_pairs, without_examples
-from tests.calibration.fakes import make_anchors, verdict
+from tests.checks.fakes import make_anchors, verdict
 
 SCALES = st.sampled_from([("pass", "fail"), ("A", "B", "tie")])
 
