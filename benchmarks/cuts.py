@@ -2,7 +2,7 @@
 
     python benchmarks/cuts.py [--seeds 1] [--pairs 40] [--data DIR]
 
-Drives the product's `CutCheck` over real packets. Prints the Markdown table of docs/drift.md.
+Drives the product's `CutCheck` over real packets. Prints a table of docs/methods/drift.md.
 """
 
 import argparse

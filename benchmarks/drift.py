@@ -4,7 +4,7 @@
 
 Each batch has 50 anchors (five critical) and 2,000 pairs, and drives the product's `Watch`.
 Verdicts past the first 100 pairs feed only rates, which never quarantine, so they are not
-simulated. Prints the Markdown tables of docs/drift.md.
+simulated. Prints the Markdown tables of docs/methods/drift.md.
 """
 
 import argparse

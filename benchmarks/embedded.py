@@ -1,4 +1,4 @@
-"""How good and how fast an embedded judge is. Prints the figures of docs/embedded.md.
+"""How good and how fast an embedded judge is. The figures of docs/reference/embedded-judge.md.
 
 python -m benchmarks.embedded accuracy [--model NAME] [--llmbar Natural/dataset.json]
 python -m benchmarks.embedded speed [--model NAME]

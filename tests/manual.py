@@ -1,6 +1,6 @@
 """Follow a page of the manual as its reader would, running every `sh` block.
 
-    with Manual("docs/compare-agents.md", tmp_path, server) as manual:
+    with Manual("docs/guides/compare-agents.md", tmp_path, server) as manual:
         manual.follow(until="pairwise gate")  # Stops before that command, to change the judge.
         manual.follow()
         assert "pass" in manual.output("pairwise gate")

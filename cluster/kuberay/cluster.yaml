@@ -1,5 +1,5 @@
-# A standing cluster for `pairwise submit`, for KubeRay 1.6 or newer. docs/cluster.md has the
-# commands that create the two Secrets.
+# A standing cluster for `pairwise submit`, for KubeRay 1.6 or newer.
+# docs/reference/cluster.md has the commands that create the two Secrets.
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:

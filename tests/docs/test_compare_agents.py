@@ -10,6 +10,6 @@ def test_the_walk_through_fails_the_hasty_agent_and_passes_the_mended_one(tmp_pa
     anchors = read_anchors("starter", tmp_path)
     right = [a.candidate_a if a.expected_winner == "A" else a.candidate_b for a in anchors]
     server.reply = knowing(right)
-    with Manual("docs/compare-agents.md", tmp_path, server) as manual:
+    with Manual("docs/guides/compare-agents.md", tmp_path, server) as manual:
         manual.follow()
     assert "faster" in (tmp_path / "fixer/report.html").read_text()

@@ -21,7 +21,13 @@ from tests.manual import ROOT, blocks
 
 PAGES = sorted(
     str(page.relative_to(ROOT))
-    for pattern in ("README.md", "docs/*.md", "anchors/*.md", "examples/*/*.md", "cluster/**/*.md")
+    for pattern in (
+        "README.md",
+        "docs/**/*.md",
+        "anchors/*.md",
+        "examples/*/*.md",
+        "cluster/**/*.md",
+    )
     for page in ROOT.glob(pattern)
 )
 CLI = typer.main.get_command(app)
@@ -163,11 +169,13 @@ def test_tournaments_and_parts_of_them_pass_the_reader_and_the_schema(page, tmp_
 
 
 def test_the_page_on_commands_has_every_command_and_public_function():
-    named = {code.content for code in inline("docs/commands.md", "code_inline")}
+    named = {code.content for code in inline("docs/reference/commands.md", "code_inline")}
     assert {name for name, command in CLI.commands.items() if not command.hidden} <= named
     assert {name for name in pairwise.__all__ if name.islower()} <= named
 
 
 def test_the_page_on_the_tournament_file_has_every_key():
-    named = {code.content.split(".")[0] for code in inline("docs/tournament.md", "code_inline")}
+    named = {
+        code.content.split(".")[0] for code in inline("docs/reference/tournament.md", "code_inline")
+    }
     assert Tournament.model_fields.keys() <= named

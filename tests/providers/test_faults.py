@@ -17,7 +17,7 @@ TASK = Task(id="t", prompt="p")
 def test_manual_prints_the_table():
     rows = [f"| {f.what} | {NEXT[f.remedy]} | {f.advice} |".replace("|  |", "| |") for f in FAULTS]
     table = "\n".join(["|---|---|---|", *rows])
-    assert f"{table}\n\n" in (ROOT / "docs/failures.md").read_text(), table
+    assert f"{table}\n\n" in (ROOT / "docs/reference/failures.md").read_text(), table
 
 
 def ended(finish, **choice):

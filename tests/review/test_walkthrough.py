@@ -42,7 +42,7 @@ def test_batch_is_run_quarantined_labelled_promoted_and_released(arena):
 
     env = {"PAIRWISE_STORE": str(arena.store)}
     arena.write()
-    with Manual("docs/review-quarantine.md", arena.folder, env=env) as manual:
+    with Manual("docs/guides/review-quarantine.md", arena.folder, env=env) as manual:
         manual.follow(until="pairwise review label")
         assert pairwise.show("latest", store=arena.store).ranking is None
 

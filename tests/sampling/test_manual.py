@@ -6,7 +6,7 @@ from tests.manual import Manual
 
 def test_the_page_leads_from_a_log_to_a_golden_set(tmp_path):
     store = tmp_path / ".pairwise/store.db"
-    with Manual("docs/sampling.md", tmp_path) as manual:
+    with Manual("docs/guides/sampling.md", tmp_path) as manual:
         manual.follow(until="review promote")
         items = review.review_queue(collection="production", store=store).items
         for item in items:

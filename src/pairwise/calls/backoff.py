@@ -1,6 +1,6 @@
 """Find a server's rate limit from its 429s. Pure: the caller gives the time.
 
-docs/throughput.md has the method and its measurements.
+docs/methods/throughput.md has the method and its measurements.
 """
 
 from collections import deque

@@ -28,7 +28,7 @@ MAX_PASSES = 3
 _BORDERLINE = 3  # standard errors under the floor
 
 FALLS_BY_NOISE = 1 / 8
-"""At most this share of an unchanged judge's misses are falls; docs/drift.md derives it."""
+"""At most this share of an unchanged judge's misses are falls; docs/methods/drift.md derives it."""
 
 
 def anchor_key(anchor: Anchor) -> str:

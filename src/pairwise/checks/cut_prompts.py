@@ -1,4 +1,4 @@
-"""Tell from a server's token counts whether it cut a prompt. docs/drift.md gives the method.
+"""Tell from a server's token counts whether it cut a prompt. See docs/methods/drift.md.
 
 Nothing here assumes a tokenizer: a count is only ever compared with the same server's other counts.
 """

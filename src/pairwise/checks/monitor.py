@@ -1,6 +1,6 @@
 """Every check of one judge, from the opening of a batch to its close.
 
-docs/drift.md gives the method, and how often it is wrong.
+docs/methods/drift.md gives the method, and how often it is wrong.
 """
 
 import random

@@ -170,7 +170,7 @@ class Probes:
 
 
 def _pad(anchor: Anchor, swapped: bool, place: Place, padding: int, max_chars: int) -> Pair:
-    """Put the anchor's own text at that place of a packet. docs/drift.md draws the layouts."""
+    """Put the anchor's own text at that place of a packet. See docs/methods/drift.md."""
     first, second = anchor.candidate_a, anchor.candidate_b
     if swapped:
         first, second = second, first

@@ -23,7 +23,7 @@ MAX_PAIRS = 80
 
 SHIFTS_BY_NOISE = {1: 1 / 2, 2: 1 / 12}
 """By the number of earlier answers: at most this share of an unchanged judge's disagreements
-are shifts. docs/drift.md derives both."""
+are shifts. docs/methods/drift.md derives both."""
 
 _BORDERLINE = 0.25  # a p-value; two shifts without any noise reach it
 

@@ -1,6 +1,6 @@
 """Every way in which a call fails, sorted by what it says about the next call.
 
-The first row of `FAULTS` that matches counts. docs/failures.md prints the table.
+The first row of `FAULTS` that matches counts. docs/reference/failures.md prints the table.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""The one rule behind every interval, on the log-odds scale. docs/ranking.md derives it."""
+"""The one rule behind every interval, on the log-odds scale. docs/methods/ranking.md derives it."""
 
 from dataclasses import dataclass
 from typing import Self

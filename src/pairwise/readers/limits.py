@@ -1,4 +1,4 @@
-"""How much input pairwise takes. docs/limits.md lists these figures."""
+"""How much input pairwise takes. docs/reference/files.md lists these figures."""
 
 MB = 1_000_000
 

@@ -14,7 +14,7 @@ from tests.shared_data import shared_data
 @pytest.fixture(scope="module")
 def followed(tmp_path_factory):
     folder, data = tmp_path_factory.mktemp("imports"), {"$DATA": shared_data(".")}
-    with Manual("docs/import-export.md", folder, replace=data) as manual:
+    with Manual("docs/guides/import-export.md", folder, replace=data) as manual:
         manual.follow()
     return manual
 

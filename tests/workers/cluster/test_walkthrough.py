@@ -30,7 +30,9 @@ def test_batch_is_submitted_cancelled_resumed_and_read_from_the_store():
         store = postgres.create_database()
         replace = {"postgresql://pairwise@127.0.0.1/pairwise": store}
         env = {"HOME": home, "no_proxy": "*"}
-        with Manual("docs/launch-on-a-cluster.md", home, judge, replace=replace, env=env) as manual:
+        with Manual(
+            "docs/guides/launch-on-a-cluster.md", home, judge, replace=replace, env=env
+        ) as manual:
             manual.follow(until="pairwise resume")
             assert pairwise.show("latest", store=store).status == "incomplete"
             judge.reply = sound

@@ -1,6 +1,6 @@
 """A schedule that drops candidates that cannot be best, and stops once the winner is settled.
 
-docs/schedules.md gives the reasoning behind the two error budgets.
+docs/methods/schedules.md gives the reasoning behind the two error budgets.
 """
 
 import math

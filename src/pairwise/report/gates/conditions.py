@@ -1,4 +1,4 @@
-"""Apply one gate to one candidate or judge. docs/gates.md gives the statistics."""
+"""Apply one gate to one candidate or judge. docs/reference/gates.md gives the statistics."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
