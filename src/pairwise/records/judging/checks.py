@@ -1,6 +1,6 @@
 """What the checks of a judge found, and the baseline that they compare it with."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import Field
 
@@ -9,6 +9,10 @@ from pairwise.records.judging.pairs import Pair, Question, Winner
 
 Stage = Literal["opening", "during", "closing"]
 CheckName = Literal["floor", "critical", "fall", "sample", "padded", "no_anchors"]
+Claim = Literal["unchanged", "reads_outputs", "people_agree"]
+"""What can be said of a judge: it has not changed, it reads these outputs, people agree with it."""
+CheckStatus = Literal["failed", "waived", "passed", "not_tested"]
+"""In order of precedence: a claim has the first status that any of its checks has."""
 
 
 class AnchorScore(Record):
@@ -81,9 +85,28 @@ class Waiver(Record):
     """The anchor calls that the reviewer saw missed: each anchor's id, and whether swapped."""
 
 
+class CheckResult(Record):
+    """What one check says of itself in a result."""
+
+    name: str
+    claim: Claim
+    status: CheckStatus
+    evidence: str
+    """A clause for a reader, such as "caught 16 of 16 planted mistakes", or why it did not run."""
+
+
+class ClaimResult(Record):
+    """One claim about a judge, from all the checks that support it."""
+
+    status: CheckStatus
+    evidence: str
+
+
 class JudgeHealth(Record):
     """All that the checks of one judge found in one batch."""
 
+    checks: tuple[CheckResult, ...] = ()
+    """Empty in a batch that was stored before checks described themselves."""
     alarms: tuple[Alarm, ...] = ()
     waived: tuple[Waiver, ...] = ()
     """What fired earlier in the batch, and was released."""
@@ -113,6 +136,29 @@ class JudgeHealth(Record):
     def sound(self) -> bool:
         """Every check has run, and no alarm has fired, not even one that was waived."""
         return self.anchors is not None and not (self.alarms or self.waived or self.unfinished)
+
+    def claim(self, claim: Claim) -> ClaimResult:
+        """Whether the checks support a claim, and their evidence in one line."""
+        checks = [check for check in self.checks or self._older_checks() if check.claim == claim]
+        statuses = {check.status for check in checks} | {"not_tested"}
+        status = next(each for each in get_args(CheckStatus) if each in statuses)
+        # What passed is no evidence for a claim that failed.
+        told = [c for c in checks if c.status == status or status == "passed"]
+        told.sort(key=lambda check: check.status != status)
+        evidence = "; ".join(check.evidence for check in told)
+        return ClaimResult(status=status, evidence=evidence or "no check of this batch tested it")
+
+    def _older_checks(self) -> list[CheckResult]:
+        """Before checks described themselves, all of them tested that the judge is unchanged."""
+        status: CheckStatus
+        if faults := self.alarms or self.waived:
+            status = "failed" if self.alarms else "waived"
+            evidence = " ".join(fault.message for fault in faults).removesuffix(".")
+        elif score := self.anchors:
+            status, evidence = "passed", f"{score.correct:,} of {score.calls:,} anchor calls right"
+        else:
+            return []
+        return [CheckResult(name="anchors", claim="unchanged", status=status, evidence=evidence)]
 
     def describe(self) -> str:
         """What happened, in words that follow the judge's name."""

@@ -176,6 +176,8 @@ class Result(Record):
     ranking: tuple[Standing, ...] | None = None
     """Best first. Null, like `rankings`, unless the batch is trusted or released."""
     rankings: Rankings | None = None
+    uninformative: str | None = None
+    """Why the verdicts carry no information, if they do not. The ranking then has no leader."""
     warnings: tuple[str, ...] = ()
     panel: tuple[JudgeResult, ...] = ()
     """The other judges."""
