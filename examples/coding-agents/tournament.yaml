@@ -24,5 +24,5 @@ gates:
     inform: true
 judge:
   provider: local
-  model: HuggingFaceTB/SmolLM2-1.7B-Instruct
+  model: HuggingFaceTB/SmolLM3-3B
 anchors: starter

@@ -15,11 +15,11 @@ candidates:
   # Or let pairwise run yours: it gets the task as JSON on stdin and prints its output.
   # - {name: my-agent, command: [python, agent.py], files: [agent.py]}
 
-# This judge runs on your machine and needs no key. Its first run downloads 3.4 GB, and it takes
-# about 8 GB of memory. It is weak: good for a first look, never for a release decision.
+# This judge runs on your machine and needs no key. Its first run downloads 6.2 GB, and it needs
+# 8 GB of memory. It is weak: good for a first look, never for a release decision.
 judge:
   provider: local
-  model: HuggingFaceTB/SmolLM2-1.7B-Instruct
+  model: HuggingFaceTB/SmolLM3-3B
 
 # For real work, replace the judge above with a hosted one, and `starter` with a harder set.
 # judge:

@@ -20,5 +20,5 @@ candidates:
 
 judge:
   provider: local
-  model: HuggingFaceTB/SmolLM2-1.7B-Instruct
+  model: HuggingFaceTB/SmolLM3-3B
 anchors: starter

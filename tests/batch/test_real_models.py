@@ -20,11 +20,13 @@ def test_embedded_candidates_and_judge_run_on_ray(arena):
     embedded = {"provider": "local", "model": MODEL}
     arena.field({"recorded": 1}, tasks=2)
     arena.settings["candidates"].append({"name": "live", "max_output_tokens": 4, **embedded})
-    arena.settings["judge"] = embedded
-    del arena.anchors[6:]  # Each missed anchor is asked three times, on the CPU.
+    arena.anchors = arena.anchors[:4]
+    arena.settings.update(judge=embedded)
     result = arena.run()
     assert (result.status, result.candidates[1].outputs) == ("quarantined", 2)
     assert result.judge.health.alarms[0].evidence[0].reasons[0].startswith("Next-token odds")
+    anchors = [call.reply.unswapped(call.swapped) for call in arena.calls(result.batch, "anchor")]
+    assert anchors[::2] == anchors[1::2]
 
 
 def test_model_that_does_not_load_is_bad_input(arena):

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pairwise.batch.imported import check_may_run, is_imported
@@ -37,6 +37,8 @@ class JudgeSource:
     """The tournament file, or the batch."""
     baseline_path: Path | None
     baselines: BaselineFile | None
+    versions: dict[str, str] = field(default_factory=dict)
+    """By judge, those with which the batch began."""
 
     @classmethod
     def from_file(cls, file: PathLike, baseline: PathLike | None = None) -> "JudgeSource":
@@ -56,13 +58,16 @@ class JudgeSource:
         at_home &= not is_imported(store.batches.decisions(batch))  # An export chooses no path.
         path = Path(baseline) if baseline else Path(named) if named and at_home else None
         file = read_baselines(path) if path else None
-        return cls(setup.tournament, batch, path, file or setup.baselines)
+        return cls(setup.tournament, batch, path, file or setup.baselines, setup.versions)
 
     def members(self, store: Store, only: str | None = None) -> list[Member]:
         """Every judge, the main one first, or only the one of that name."""
         judges = self.tournament.judges
         names = [choose(only, judges, "judge", str(self.origin))] if only else judges
-        return [member_for(name, judges[name], store, self.baselines) for name in names]
+        return [
+            member_for(name, judges[name], store, self.baselines, began=self.versions.get(name))
+            for name in names
+        ]
 
     def anchors(self, store: Store) -> tuple[Anchor, ...]:
         if isinstance(self.origin, Path):

@@ -43,6 +43,13 @@ def pair_prompt(pair_as_shown: Pair, rubric: str | None, examples: Sequence[Anch
     )
 
 
+def summed_prompt(pair_as_shown: Pair, rubric: str | None, examples: Sequence[Anchor]) -> Prompt:
+    """The packet for one order with that of the other, whose sum cancels a bias for a position."""
+    swapped = pair_as_shown.model_copy(update={"a": pair_as_shown.b, "b": pair_as_shown.a})
+    other = pair_prompt(swapped, rubric, examples).user
+    return pair_prompt(pair_as_shown, rubric, examples).model_copy(update={"other_order": other})
+
+
 def criterion_prompt(
     rubric: str,
     task: str,

@@ -50,6 +50,8 @@ class Packets:
         }
         if judge.prompt:  # One rendering does not take every branch of a template.
             self.settings |= judge.model_dump(mode="json", include=_TEMPLATE_PARTS)
+        if judge.sum_orders:
+            self.settings["sum_orders"] = True
         self.version = digest(self.settings)[:8]
 
     def criterion_version(self, criterion: Criterion) -> str:
@@ -94,7 +96,9 @@ class Packets:
     def _pair_prompt(self, shown: Pair) -> Prompt:
         if self._hosted:
             return self._hosted.pair(shown)
-        return embedded_prompt.pair_prompt(shown, self._judge.rubric, self._judge.examples)
+        judge = self._judge
+        build = embedded_prompt.summed_prompt if judge.sum_orders else embedded_prompt.pair_prompt
+        return build(shown, judge.rubric, judge.examples)
 
     def _criterion_prompt(
         self, criterion: Criterion, task: str, reference: str | None, output: str

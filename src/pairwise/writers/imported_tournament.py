@@ -9,9 +9,9 @@ from pairwise.errors import InputError
 from pairwise.readers.inputs.validation import validate
 from pairwise.records.files.formats import ImportFormat
 from pairwise.records.settings.candidates import RecordedCandidate
-from pairwise.records.settings.models import Model
+from pairwise.records.settings.models import EMBEDDED_JUDGE, Model
 
-_EMBEDDED = {"provider": "local", "model": "HuggingFaceTB/SmolLM2-1.7B-Instruct"}
+_EMBEDDED = {"provider": "local", "model": EMBEDDED_JUDGE}
 _TEXT = """\
 # Check it and see what it costs with: pairwise run tournament.yaml --dry-run
 name: {format}

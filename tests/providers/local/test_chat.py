@@ -38,3 +38,9 @@ def test_control_tokens_in_a_prompt_stay_text(tokenizer, system, user):
     plain = chat.encode(Prompt(system="s", user="u"))
     assert [t for t in tokens if t in controls] == [t for t in plain if t in controls]
     assert tokenizer.decode(tokens) == rendered(tokenizer, system, user)
+
+
+def test_judge_is_told_the_same_date_every_day(tokenizer, monkeypatch):
+    monkeypatch.setattr(tokenizer, "chat_template", "{{ strftime_now('%d %B %Y') }}")
+    chat = Chat(tokenizer)
+    assert chat.decode(chat.encode(Prompt(user="u", options=("A", "B")))) == "01 January 2026"

@@ -1,11 +1,16 @@
 import subprocess
 import sys
+from math import log
 
 import pytest
 import torch
+from transformers import AutoConfig, AutoTokenizer
 
 from pairwise.errors import InputError, MissingExtraError
+from pairwise.judges.embedded_prompt import PAIR_OPTIONS, pair_prompt, summed_prompt
+from pairwise.providers.local import loading
 from pairwise.providers.local.model import LocalModel
+from pairwise.records.judging.pairs import Pair, Side
 from pairwise.records.settings.models import Prompt
 
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -49,6 +54,34 @@ def test_odds_sum_to_one_and_count_their_tokens(model):
     assert odds.shares["Yes"] > odds.shares["No"]
     assert odds.usage.input_tokens > 10
     assert odds.usage.output_tokens == 1
+
+
+@pytest.mark.model
+def test_both_calls_of_a_pair_follow_the_summed_log_odds_of_its_orders(model):
+    orders = [
+        Pair(task="Is ice cold?", a=Side(text=a), b=Side(text=b))
+        for a, b in (("Yes.", "No."), ("No.", "Yes."), ("Yes.", "Yes."))
+    ]
+
+    def log_odds(build):
+        replies = model.odds([build(pair, None, ()) for pair in orders], PAIR_OPTIONS)
+        return [log(odds.shares["A"] / odds.shares["B"]) for odds in replies]
+
+    straight, swapped, equal = log_odds(pair_prompt)
+    mean = (straight - swapped) / 2
+    assert 0 not in (mean, equal)
+    assert log_odds(summed_prompt) == [pytest.approx(mean), pytest.approx(-mean), 0]
+
+
+@pytest.mark.model
+def test_model_too_large_for_the_memory_is_refused_before_its_weights_are_read(
+    tmp_path, monkeypatch
+):
+    for kind in AutoConfig, AutoTokenizer:
+        kind.from_pretrained(NAME).save_pretrained(tmp_path)
+    monkeypatch.setattr(loading, "memory_of", lambda device: 10**9)
+    with pytest.raises(InputError, match=r"needs \d\.\d GB"):
+        LocalModel(str(tmp_path))
 
 
 @pytest.mark.model

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import AutoConfig, AutoModelForCausalLM
 
+from pairwise.providers.local import loading
 from pairwise.providers.local import network as local_network
-from pairwise.providers.local.loading import pack_weights
 from pairwise.providers.local.network import Network
 
 GROUPS = [[0], [1, 2]]
@@ -37,6 +37,10 @@ def tiny(family, **options):
     return AutoModelForCausalLM.from_config(config).eval()
 
 
+def network_of(model):
+    return Network(model, torch.float32, window=64)
+
+
 @torch.inference_mode()
 def plain(model, tokens):
     probabilities = model(torch.tensor([tokens])).logits[0, -1].softmax(dim=0)
@@ -49,6 +53,7 @@ def plain(model, tokens):
         ("llama", {}, True),
         ("qwen2", {}, True),
         ("qwen3", {}, True),
+        ("smollm3", {"no_rope_layer_interval": 2}, True),
         ("mistral", {"sliding_window": None}, True),
         ("mistral", {"sliding_window": 3}, False),
         ("gpt2", {}, False),
@@ -57,7 +62,7 @@ def plain(model, tokens):
 def test_odds_do_not_depend_on_other_prompts(family, options, shares, monkeypatch):
     monkeypatch.setattr(local_network, "CPU_PASS_TOKENS", 12)
     model = tiny(family, **options)
-    network = Network(model)
+    network = network_of(model)
 
     @settings(derandomize=True, deadline=None, max_examples=15)
     @given(st.lists(st.lists(PROMPTS, max_size=5), max_size=3))
@@ -72,24 +77,31 @@ def test_odds_do_not_depend_on_other_prompts(family, options, shares, monkeypatc
 
 def test_pass_that_breaks_off_does_not_spoil_the_next():
     model = tiny("llama")
-    network = Network(model)
+    network = network_of(model)
     network.read([(1, 2, 3, 4)], GROUPS)
     with pytest.raises(IndexError):
         network.read([(1, 99)], GROUPS)
     assert network.read([(1, 2, 3, 5)], GROUPS)[0].chances == plain(model, (1, 2, 3, 5))
 
 
-@pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="packing needs AVX2")
-def test_packed_weights_give_the_same_odds():
-    model = tiny("qwen2")
-    packed = copy.deepcopy(model)
-    pack_weights(packed)
-    assert packed.model.layers[0].mlp.up_proj.weight.is_mkldnn
-    assert Network(packed).read([(1, 2, 3)], GROUPS)[0].chances == plain(model, (1, 2, 3))
+@pytest.mark.parametrize(
+    ("family", "tied"), [("qwen2", False), ("smollm3", True), ("phi3", False), ("gpt2", True)]
+)
+@pytest.mark.parametrize("tokens", [(1,), (1, 2, 3)])
+def test_weights_kept_in_16_bits_give_the_odds_of_float32(family, tied, tokens, monkeypatch):
+    monkeypatch.setattr(loading, "_SMALL_MODEL", 0)
+    monkeypatch.setattr(loading, "_BLOCK_FOR_PROMPTS", 48)  # The last block is short.
+    stored = tiny(family, tie_word_embeddings=tied)
+    for parameter in stored.parameters():
+        parameter.data = (parameter.data + torch.randn_like(parameter) / 10).bfloat16()
+    expected = plain(copy.deepcopy(stored).float(), tokens)
+    model = loading.compute_in(stored, torch.float32)
+    assert model.get_output_embeddings().weight.dtype == torch.bfloat16
+    assert network_of(model).read([tokens], GROUPS)[0].chances == expected
 
 
 def test_sampling_settings_of_the_checkpoint_are_ignored():
     model = tiny("llama")
-    expected = Network(copy.deepcopy(model)).write([1, 2], 6, None, seed=0)
+    expected = network_of(copy.deepcopy(model)).write([1, 2], 6, None, seed=0)
     model.generation_config.suppress_tokens = expected[0][:1]
-    assert Network(model).write([1, 2], 6, None, seed=0) == expected
+    assert network_of(model).write([1, 2], 6, None, seed=0) == expected

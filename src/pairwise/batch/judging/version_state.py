@@ -83,7 +83,9 @@ class Member:
 def members_of(setup: Setup, store: Store, decisions: Sequence[Decision] = ()) -> list[Member]:
     """A batch's judges, the main one first."""
     members = [
-        member_for(name, judge, store, setup.baselines, reuse=not setup.fresh)
+        member_for(
+            name, judge, store, setup.baselines, reuse=not setup.fresh, began=setup.versions[name]
+        )
         for name, judge in setup.tournament.judges.items()
     ]
     for member in members:
@@ -99,8 +101,21 @@ def members_of(setup: Setup, store: Store, decisions: Sequence[Decision] = ()) -
 
 
 def member_for(
-    name: str, judge: Judge, store: Store, file: BaselineFile | None, *, reuse: bool = False
+    name: str,
+    judge: Judge,
+    store: Store,
+    file: BaselineFile | None,
+    *,
+    reuse: bool = False,
+    began: str | None = None,
 ) -> Member:
+    """`began` is the version with which a stored batch began."""
+    if judge.provider == "local" and judge.sum_orders is None:
+        # A batch or a baseline that was made without the sum keeps its rule, and so its version.
+        unsummed = Packets(judge).version
+        held = baseline_of(name, unsummed, store, file)
+        if (began or (held and held.baseline.version)) != unsummed:
+            judge = judge.model_copy(update={"sum_orders": True})
     packets = Packets(judge)
     kept = baseline_of(name, packets.version, store, file)
     cache = store.calls.cache(name, packets.version, kept.key) if kept and reuse else {}

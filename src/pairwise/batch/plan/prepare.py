@@ -156,6 +156,12 @@ def _warnings(
         for c in tournament.candidates
     }
     yield from filter(None, (family_warning(member.judge.model, models) for member in members))
+    for member in members:
+        if member.judge.provider == "local" and member.judge.sum_orders is None:
+            yield (
+                f"{member.name} names a winner in each order alone, as its baseline did. It is "
+                "right more often with `sum_orders: true`, which makes a new judge version."
+            )
     if len(tournament.criteria) > MAX_CRITERIA:
         yield (
             f"There are {len(tournament.criteria)} criteria. Each needs a golden set of its own, "

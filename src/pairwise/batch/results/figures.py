@@ -77,7 +77,8 @@ def criterion_result(
 def judge_result(judging: Judging, entries: Entries, outcomes: Sequence[Outcome]) -> JudgeResult:
     member, firsts, flips = judging.member, [], 0
     for outcome in outcomes:
-        if outcome.basis == "judge":
+        # Verdicts from summed orders agree by construction, which says nothing of the judge.
+        if outcome.basis == "judge" and not member.judge.sum_orders:
             keys = entries.keys(member.name, entries.pairing(outcome.pair))
             straight, swapped = (judging.replies.marks[key].score for key in keys)
             firsts += [(outcome.task, straight), (outcome.task, swapped)]

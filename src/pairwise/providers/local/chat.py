@@ -6,6 +6,9 @@ from typing import Any
 
 from pairwise.records.settings.models import Prompt
 
+_FIXED_DATE = "{% macro strftime_now(format) %}01 January 2026{% endmacro %}"
+"""Some templates state today's date, which would make a judge differ from one day to the next."""
+
 
 class Chat:
     """A tokenizer with its chat template, under which only the template makes control tokens."""
@@ -20,8 +23,10 @@ class Chat:
         """The tokens up to the point where the model's reply begins."""
         turns = [("system", prompt.system)] if prompt.system else []
         turns += [(message["role"], message["content"]) for message in prompt.messages]
+        template = self._tokenizer.get_chat_template()
         text = self._tokenizer.apply_chat_template(
             [{"role": role, "content": self._with_seams(content)} for role, content in turns],
+            chat_template=_FIXED_DATE + template if prompt.options else template,
             tokenize=False,
             add_generation_prompt=True,
             enable_thinking=False,  # Or a reasoning model's first token is never its answer.

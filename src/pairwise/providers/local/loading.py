@@ -1,6 +1,9 @@
-"""Load an embedded model in the form that is fastest on the hardware at hand."""
+"""Load an embedded model in the form that suits the hardware at hand."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import torch
@@ -8,12 +11,18 @@ import transformers
 
 from pairwise.errors import InputError
 from pairwise.providers.local.chat import Chat
+from pairwise.providers.local.memory import memory_of, window_that_fits
 from pairwise.providers.local.network import Network
-from pairwise.records.settings.models import Prompt
+from pairwise.records.settings.models import EMBEDDED_JUDGE, Prompt
 
 # Layers under these names are only ever called; other layers' weights may be read directly.
-_PROJECTIONS = {"q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"}
-_TYPICAL_NEW_TOKENS = 64
+_PROJECTIONS = tuple(
+    f".{name}_proj" for name in ("q", "k", "v", "qkv", "o", "gate", "up", "gate_up", "down")
+)
+_SMALL_MODEL = 500_000_000
+"""Up to this many parameters are widened to float32 once, which writes replies twice as fast."""
+_BLOCK_FOR_PROMPTS, _BLOCK_FOR_ONE_TOKEN = 1 << 22, 1 << 17
+"""Weights widened at a time. One token uses each once, so a thread's part stays in its cache."""
 
 
 def load(name: str) -> tuple[Chat, Network]:
@@ -21,23 +30,61 @@ def load(name: str) -> tuple[Chat, Network]:
     transformers.logging.disable_progress_bar()
     torch.set_num_threads(_cores())
     device, dtype = _hardware()
-    try:
+    with _refusing(name):
         chat = Chat(_pretrained(transformers.AutoTokenizer, name))
         chat.encode(Prompt(user="A model without a chat template is refused here."))
+        config = _pretrained(transformers.AutoConfig, name)
+        with torch.device("meta"):
+            shapes = transformers.AutoModelForCausalLM.from_config(config)
+    window = window_that_fits(name, compute_in(shapes, dtype), memory_of(device))
+    with _refusing(name):
         model = _pretrained(transformers.AutoModelForCausalLM, name, dtype="auto")
+    return chat, Network(compute_in(model, dtype).to(device), dtype, window)
+
+
+def compute_in(model: Any, dtype: torch.dtype) -> Any:
+    """Set the type of the arithmetic. In float32, a large model's weights stay in 16 bits."""
+    kept = set()
+    if dtype == torch.float32 and model.num_parameters() > _SMALL_MODEL:
+        embeddings, head = model.get_input_embeddings(), model.get_output_embeddings()
+        embeddings.register_forward_hook(lambda _, __, output: output.float())
+        kept.add(embeddings.weight)
+        for name, layer in model.named_modules():
+            large = layer is head or name.endswith(_PROJECTIONS)
+            if large and type(layer) is torch.nn.Linear and layer.weight.dtype != dtype:
+                layer.forward = partial(_linear_in_float32, layer)  # type: ignore[method-assign]
+                kept.add(layer.weight)
+    # Not `model.to(dtype)`, which would also round the float32 tables of position frequencies.
+    for parameter in set(model.parameters()) - kept:
+        parameter.data = parameter.data.to(dtype)
+    return model
+
+
+def _linear_in_float32(layer: torch.nn.Linear, inputs: torch.Tensor) -> torch.Tensor:
+    """Widens a block of weights at a time, which is exact and needs half the memory."""
+    rows = inputs.reshape(-1, layer.in_features).float()
+    size = _BLOCK_FOR_ONE_TOKEN * torch.get_num_threads() if len(rows) == 1 else _BLOCK_FOR_PROMPTS
+    blocks = torch.split(layer.weight, max(size // layer.in_features, 1))
+    widened = rows.new_empty(blocks[0].shape)
+    outputs = rows.new_empty(len(rows), layer.out_features)
+    for block, columns in zip(blocks, torch.split(outputs, len(widened), dim=1), strict=True):
+        torch.mm(rows, widened[: len(block)].copy_(block).T, out=columns)
+    if layer.bias is not None:
+        outputs += layer.bias
+    return outputs.view(*inputs.shape[:-1], -1)
+
+
+@contextmanager
+def _refusing(name: str) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # A bad checkpoint raises whatever the library that reads it does.
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise InputError(
             f'Model "{name}" cannot be loaded: {cause}\n'
             "Set `model` to the Hugging Face name or the folder of a chat model, such as "
-            "HuggingFaceTB/SmolLM2-1.7B-Instruct. Its first use needs the network."
+            f"{EMBEDDED_JUDGE}. Its first use needs the network."
         ) from error
-    if device == "cpu" and dtype == torch.float32 and torch.cpu.get_capabilities().get("avx2"):
-        pack_weights(model)
-    # Not `model.to(dtype)`, which would also round the float32 tables of position frequencies.
-    for parameter in model.parameters():
-        parameter.data = parameter.data.to(dtype)
-    return chat, Network(model.to(device))
 
 
 def _pretrained(kind: Any, name: str, **options: object) -> Any:
@@ -64,25 +111,3 @@ def _hardware() -> tuple[str, torch.dtype]:
     # Without these instructions torch emulates bfloat16, which is slower than float32.
     cpu = torch.cpu.get_capabilities()
     return "cpu", torch.bfloat16 if cpu.get("avx512_bf16") or cpu.get("amx_bf16") else torch.float32
-
-
-def pack_weights(model: torch.nn.Module) -> None:
-    """Lay the weights out for oneDNN once, in float32, instead of in every pass."""
-    for parent in [module for module in model.modules() if next(module.children(), None)]:
-        for name in _PROJECTIONS:
-            if type(layer := getattr(parent, name, None)) is torch.nn.Linear:
-                setattr(parent, name, _PackedLinear(layer))
-
-
-class _PackedLinear(torch.nn.Module):
-    """`torch.nn.Linear` through the operators that `torch.compile` would use, without its need
-    for a C++ compiler and minutes of start-up."""
-
-    def __init__(self, layer: torch.nn.Linear) -> None:
-        super().__init__()
-        weight = layer.weight.detach().float()
-        self.weight = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_NEW_TOKENS)
-        self.bias = layer.bias
-
-    def forward(self, inputs: torch.Tensor) -> Any:
-        return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")

@@ -2,14 +2,19 @@
 
 import os
 from collections.abc import Sequence
+from statistics import geometric_mean
 
 from pairwise.errors import InputError, MissingExtraError
-from pairwise.records.base import Record
+from pairwise.providers.local.prompt_tree import Reading, Tokens
+from pairwise.records.base import Record, digest
 from pairwise.records.judging.pairs import Failure
 from pairwise.records.settings.models import Prompt, Usage
 
 MIN_OPTION_MASS = 0.05
 """With less probability than this on all options, the model was about to say something else."""
+_LEAST_CHANCE = 1e-30
+_EVEN = Reading([0.5, 0.5], reused=0)
+_KEPT_READINGS = 4096
 
 
 class Odds(Record):
@@ -17,8 +22,6 @@ class Odds(Record):
 
     shares: dict[str, float]
     """By option. They sum to one."""
-    mass: float
-    """The probability that the options held together before they were scaled to one."""
     usage: Usage
 
 
@@ -52,6 +55,8 @@ class LocalModel:
         """The data type of the arithmetic, such as "float32". It can move a close verdict."""
         self.window: int = self._network.window
         """The most tokens that a prompt and its reply may have together."""
+        self._latest: dict[str, list[float]] = {}
+        """A pair's two calls both need its two orders, and the weights cannot change between."""
 
     def odds(self, prompts: Sequence[Prompt], options: Sequence[str]) -> list[Odds | Failure]:
         """For each prompt, the odds that the reply starts with each option.
@@ -59,22 +64,17 @@ class LocalModel:
         Prompts are computed together, and a start that they share is computed once, so give
         several at a time and keep those about one task together.
         """
-        spellings = self._spellings(options)
-        encoded = [tuple(self._chat.encode(prompt)) for prompt in prompts]
-        # Sorted, the prompts that start alike are neighbours.
-        fitting = sorted({tokens for tokens in encoded if len(tokens) < self.window})
-        readings = dict(zip(fitting, self._network.read(fitting, spellings), strict=True))
-
-        replies: list[Odds | Failure] = []
-        for tokens in encoded:
-            if reading := readings.get(tokens):
-                usage = Usage(
-                    input_tokens=len(tokens), output_tokens=1, cache_read_tokens=reading.reused
-                )
-                replies.append(_odds(dict(zip(options, reading.chances, strict=True)), usage))
-            else:
-                replies.append(self._too_long(len(tokens)))
-        return replies
+        encoded = [[tuple(self._chat.encode(order)) for order in _orders(p)] for p in prompts]
+        fitting = [orders for orders in encoded if max(map(len, orders)) < self.window]
+        # Equal outputs make the two orders one prompt, whose odds cancel whatever they are.
+        wanted = {tokens for orders in fitting for tokens in orders if orders.count(tokens) == 1}
+        readings = self._read(wanted, tuple(options))
+        return [
+            _odds(options, len(orders[0]), [readings.get(tokens, _EVEN) for tokens in orders])
+            if (length := max(map(len, orders))) < self.window
+            else self._too_long(length)
+            for orders in encoded
+        ]
 
     def generate(
         self, prompt: Prompt, *, max_tokens: int, temperature: float | None, seed: int
@@ -91,6 +91,20 @@ class LocalModel:
             hit_cap=not finished,
         )
 
+    def _read(self, prompts: set[Tokens], options: tuple[str, ...]) -> dict[Tokens, Reading]:
+        keys = {tokens: digest(tokens, options) for tokens in prompts}
+        readings = {
+            tokens: Reading(self._latest[key], reused=len(tokens))
+            for tokens, key in keys.items()
+            if key in self._latest
+        }
+        new = sorted(prompts - readings.keys())  # Sorted, those that start alike are neighbours.
+        readings.update(zip(new, self._network.read(new, self._spellings(options)), strict=True))
+        self._latest.update((keys[tokens], readings[tokens].chances) for tokens in new)
+        while len(self._latest) > _KEPT_READINGS:
+            del self._latest[next(iter(self._latest))]
+        return readings
+
     def _spellings(self, options: Sequence[str]) -> list[list[int]]:
         spellings = [self._chat.spellings(option) for option in options]
         for option, tokens in zip(options, spellings, strict=True):
@@ -104,17 +118,30 @@ class LocalModel:
     def _too_long(self, length: int) -> Failure:
         return Failure(
             kind="too_long",
-            detail=f"The prompt has {length:,} tokens, and {self.name} holds {self.window:,}, "
-            "its reply included.",
+            detail=f"The prompt has {length:,} tokens, and {self.name} holds {self.window:,} "
+            "on this machine, its reply included.",
         )
 
 
-def _odds(chances: dict[str, float], usage: Usage) -> Odds | Failure:
-    mass = sum(chances.values())
-    if mass >= MIN_OPTION_MASS:  # Also false for NaN, which an overflow in float16 gives.
-        shares = {option: chance / mass for option, chance in chances.items()}
-        return Odds(shares=shares, mass=mass, usage=usage)
-    return Failure(
-        kind="unparseable",
-        detail=f"The model put only {mass:.1%} of its probability on {' or '.join(chances)}.",
+def _orders(prompt: Prompt) -> list[Prompt]:
+    other = prompt.other_order
+    return [prompt] if other is None else [prompt, prompt.model_copy(update={"user": other})]
+
+
+def _odds(options: Sequence[str], length: int, orders: list[Reading]) -> Odds | Failure:
+    for reading in orders:
+        mass = sum(reading.chances)
+        if not mass >= MIN_OPTION_MASS:  # Also true for NaN, which an overflow in float16 gives.
+            return Failure(
+                kind="unparseable",
+                detail=f"The model put only {mass:.1%} of its probability on "
+                f"{' or '.join(options)}.",
+            )
+    chances = orders[0].chances
+    if len(orders) == 2:  # The mean of the log-odds, which the floor keeps finite.
+        both = zip(chances, reversed(orders[1].chances), strict=True)
+        chances = [geometric_mean(max(c, _LEAST_CHANCE) for c in pair) for pair in both]
+    return Odds(
+        shares={option: c / sum(chances) for option, c in zip(options, chances, strict=True)},
+        usage=Usage(input_tokens=length, output_tokens=1, cache_read_tokens=orders[0].reused),
     )

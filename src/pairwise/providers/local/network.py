@@ -1,12 +1,12 @@
 """Run an embedded model on tokens."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from transformers import DynamicCache, DynamicLayer, GenerationConfig
 
-from pairwise.providers.local.prompt_tree import PromptTree, Tokens
+from pairwise.providers.local.prompt_tree import PromptTree, Reading, Tokens
 
 CPU_PASS_TOKENS = 512
 GPU_PASS_TOKENS = 4096
@@ -14,30 +14,20 @@ GPU_PASS_TOKENS = 4096
 
 # In these families a token sees others only through the mask and the positions that it is
 # given. Recurrent layers, sliding windows and ALiBi would let one branch of a tree see another.
-_TREE_FAMILIES = {"llama", "qwen2", "qwen3", "mistral"}
-
-
-class Reading(NamedTuple):
-    """What the model expects after a prompt."""
-
-    chances: list[float]
-    """The probability of each group of tokens that was asked about."""
-    reused: int
-    """How many of the prompt's tokens were computed for an earlier one."""
+_TREE_FAMILIES = {"llama", "qwen2", "qwen3", "mistral", "smollm3"}
 
 
 class Network:
     """A causal language model, with the keys and values of the prompt that it read last."""
 
-    def __init__(self, model: Any) -> None:
-        self._model = model
+    def __init__(self, model: Any, dtype: torch.dtype, window: int) -> None:
+        self._model, self._dtype, self.window = model, dtype, window
         self._last: tuple[Tokens, Any] | None = None
         self._pass_tokens = CPU_PASS_TOKENS if model.device.type == "cpu" else GPU_PASS_TOKENS
         self._reads_trees = model.config.model_type in _TREE_FAMILIES and all(
             type(layer) is DynamicLayer for layer in DynamicCache(config=model.config).layers
         )
-        self.precision = str(model.dtype).removeprefix("torch.")
-        self.window: int = getattr(model.config.get_text_config(), "max_position_embeddings", 2048)
+        self.precision = str(dtype).removeprefix("torch.")
 
         # A checkpoint's own sampling settings would change outputs without showing in any file.
         stops = model.generation_config.eos_token_id
@@ -71,6 +61,7 @@ class Network:
             ids,
             attention_mask=torch.ones_like(ids),
             max_new_tokens=room,
+            use_cache=True,  # Some checkpoints switch it off, for training.
             do_sample=bool(temperature),
             **sampling,
         )
@@ -108,7 +99,7 @@ class Network:
         visible = torch.zeros(shape, dtype=torch.bool)
         for path, reused in zip(tree.paths, tree.reused, strict=True):
             visible[path[reused] - tree.cached : path[-1] - tree.cached + 1, path] = True
-        mask = torch.zeros(shape, dtype=self._model.dtype)
+        mask = torch.zeros(shape, dtype=self._dtype)
         mask.masked_fill_(~visible.tril(tree.cached), torch.finfo(mask.dtype).min)
         return mask[None, None].to(self._model.device)
 

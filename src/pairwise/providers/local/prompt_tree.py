@@ -1,8 +1,18 @@
 """Several prompts as one row of tokens, in which a start that they share stands once."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 Tokens = tuple[int, ...]
+
+
+class Reading(NamedTuple):
+    """What the model expects after a prompt."""
+
+    chances: list[float]
+    """The probability of each group of tokens that was asked about."""
+    reused: int
+    """How many of the prompt's tokens were computed for an earlier one."""
 
 
 class PromptTree:

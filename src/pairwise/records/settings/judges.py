@@ -27,6 +27,9 @@ class Judge(Model):
     """The most of one candidate's output that the judge is shown."""
     overflow: Literal["fail", "cut"] = "fail"
     """Past that limit: fail the pair, or cut the output's middle and record the cut."""
+    sum_orders: bool | None = None
+    """For the embedded judge: decide a pair from the summed log-odds of its two orders.
+    Default: yes, unless the judge already has a baseline that was made without."""
 
     @model_validator(mode="after")
     def _check_embedded(self) -> Self:
@@ -35,6 +38,8 @@ class Judge(Model):
                 "the embedded judge answers with one token, so it takes a `rubric` but no "
                 "`prompt` or `dimensions`; remove them or use a hosted judge"
             )
+        if self.provider != "local" and self.sum_orders is not None:
+            raise ValueError("only the embedded judge has odds to sum; remove `sum_orders`")
         return self
 
 

@@ -13,6 +13,9 @@ Url = Annotated[
 ]
 """Without `user:password@`, which would carry a secret into the store."""
 
+EMBEDDED_JUDGE = "HuggingFaceTB/SmolLM3-3B"
+"""The embedded model that judges where the user names none."""
+
 _OWN_FIELDS = {"max_tokens", "max_completion_tokens", "n", "model", "messages", "stream"}
 _KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
 
@@ -97,6 +100,8 @@ class Prompt(Record):
     """A JSON Schema for the reply, for servers that can enforce one."""
     options: tuple[str, ...] = ()
     """Asks an embedded model for the odds of these next tokens, in place of a reply."""
+    other_order: str | None = None
+    """`user` with its two options' meanings exchanged. The odds are then those of both."""
     seed: int = 0
     """Seeds an embedded model's sampling."""
 
