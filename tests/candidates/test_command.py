@@ -9,8 +9,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from pairwise.candidates.command import check_command, run_command
+from pairwise.candidates.command import run_command
 from pairwise.errors import InputError, StoppedError
+from pairwise.processes.environment import check_command
 from pairwise.records.inputs.tasks import File, Task
 from pairwise.records.settings.candidates import CommandCandidate
 

@@ -11,7 +11,7 @@ from pairwise.errors import InputError
 from pairwise.readers.formats.files import as_paths
 from pairwise.readers.imports.candidates import candidates_of
 from pairwise.readers.imports.collected import Run
-from pairwise.readers.imports.read_any import gather
+from pairwise.readers.imports.detect_tool import gather
 from pairwise.readers.inputs.outputs import read_outputs
 from pairwise.readers.inputs.tasks import read_tasks
 from pairwise.readers.inputs.tournament import read_tournament

@@ -7,7 +7,7 @@ from pathlib import Path
 from pairwise.candidates.diffs import unified_diff
 from pairwise.candidates.protocol import request_for, with_answer, with_stderr_cut
 from pairwise.errors import StoppedError
-from pairwise.processes.environment import check_command, environment_for, value_masker, variables
+from pairwise.processes.environment import environment_for, value_masker, variables
 from pairwise.processes.masking import mask_output
 from pairwise.processes.run import MAX_LOG_BYTES, CannotStartError, Ended, run_process
 from pairwise.processes.scratch import (
@@ -19,8 +19,6 @@ from pairwise.processes.scratch import (
 )
 from pairwise.records.inputs.tasks import Files, Output, Task
 from pairwise.records.settings.candidates import CommandCandidate
-
-__all__ = ["check_command", "run_command"]
 
 
 async def run_command(

@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import csv, parquet
 from pydantic_core import to_json
 
-from pairwise.readers.formats.formulas import as_cell
+from pairwise.readers.formats.cells import as_cell
 
 Row = dict[str, Any]
 

@@ -16,6 +16,11 @@ _TRUE = {"true", "t", "yes", "y", "1", "pass", "passed", "ok", "success", "resol
 _FALSE = {"false", "f", "no", "n", "0", "fail", "failed", "failure", "unresolved", "✗", "❌"}
 NO_NUMBER = ("nan", "na", "n/a", "#n/a", "null", "none", "-")
 
+# Quotes that are already there count as part of the start, so that the mark can be undone.
+_FORMULA = r"'*[\t\r]|'*\s*[=+\-@\uff1d\uff0b\uff0d\uff20]"
+MARKED = f"^'({_FORMULA})"
+"""A cell that `as_cell` marked. Its first group stays. polars reads this pattern as `re` does."""
+
 
 def normalise(name: str) -> str:
     """A column's name without its letter case and spacing: ` Task ID` is `task_id`."""
@@ -128,3 +133,12 @@ def is_blank(value: Any) -> bool:
     if isinstance(value, str):
         return not value or value.isspace()
     return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def as_cell(text: str) -> str:
+    """With a `'` before a formula, which spreadsheets then show as text."""
+    return f"'{text}" if re.match(_FORMULA, text) else text
+
+
+def from_cell(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and re.match(MARKED, cell) else cell

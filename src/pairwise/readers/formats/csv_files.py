@@ -73,25 +73,35 @@ def csv_layout(path: Path, expected: Collection[str]) -> tuple[str, Header | Non
     return separator, header_of(path, whole_row, readings[separator], expected)
 
 
-def _csv_lines(path: Path, separator: str, header_line: int) -> Iterator[Line]:
+def split_rows(
+    lines: Iterable[str], separator: str, start: int, spaced: bool
+) -> Iterator[tuple[int, int, list[str] | csv.Error]]:
+    """The first line, last line and cells of each row. `spaced` skips spaces after a separator."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_CHARS))
+    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=spaced)
+    while True:
+        first = start + reader.line_num
+        try:
+            cells: list[str] | csv.Error = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            cells = error
+        yield first, start + reader.line_num - 1, cells
+
+
+def _csv_lines(path: Path, separator: str, header_line: int) -> Iterator[Line]:
     with open_text(path) as text:
         lines = islice(lines_of(path, text), header_line - 1, None)
         first = next(lines)
         spaced = first.count(separator + " ") == first.count(separator) > 0
-        reader = csv.reader(
-            chain([first], lines), delimiter=separator, strict=True, skipinitialspace=spaced
-        )
-        start = header_line
-        try:
-            for cells in reader:
-                yield start, cells
-                start = header_line + reader.line_num
-        except csv.Error as error:
-            raise InputError(
-                f"{path}, line {start}: a quoted cell does not end properly ({error}).\n"
-                'Put the whole cell in quotes, and double each quote inside it ("").'
-            ) from None
+        for line, _, cells in split_rows(chain([first], lines), separator, header_line, spaced):
+            if isinstance(cells, csv.Error):
+                raise InputError(
+                    f"{path}, line {line}: a quoted cell does not end properly ({cells}).\n"
+                    'Put the whole cell in quotes, and double each quote inside it ("").'
+                )
+            yield line, cells
 
 
 def header_row(rows: Iterable[Line], expected: Collection[str]) -> Line | None:

@@ -1,8 +1,13 @@
-"""JSON and JSONL, one record at a time, each with its line."""
+"""JSON and JSONL, one record at a time, each with its line.
+
+The standard library decodes each record. The streaming libraries (ijson, json-stream) give no
+lines, and refuse or alter what tools really write: NaN, or half of an emoji.
+"""
 
 import json
 import re
 from collections.abc import Collection, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -10,13 +15,32 @@ import pydantic_core
 
 from pairwise.errors import InputError
 from pairwise.readers import limits
+from pairwise.readers.formats.cells import squash
 from pairwise.readers.formats.files import not_utf8, open_text, too_deep, too_long
 from pairwise.readers.notes import note
+
+Record = dict[str, Any]
 
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")  # Files that were joined keep their byte-order marks.
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _ESCAPE = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f][\da-f]{2})", re.IGNORECASE)
 """Its group is a surrogate without a partner. Tools that cut by UTF-16 units write these."""
+
+
+def json_records(path: Path, expected: Collection[str]) -> Iterator[tuple[int, Record]]:
+    """Objects one after another, in an array, in a wrapper's list, keyed by id, or by column."""
+    values = json_values(path)
+    first = list(islice(values, 2))
+    if len(first) == 1 and (inner := _unwrap(first[0][1], expected)) is not None:
+        first = [(-number, record) for number, record in enumerate(inner, start=1)]
+    for part in first, values:
+        for line, value in part:
+            if not isinstance(value, dict):
+                raise InputError(
+                    f"{path}, line {line}: a record must be a JSON object.\n"
+                    'Write each like {"id": "t1", ...}.'
+                )
+            yield line, value
 
 
 def json_values(path: Path) -> Iterator[tuple[int, Any]]:
@@ -100,20 +124,23 @@ class _Cursor:
         self.take(brackets[1])
 
     def value(self) -> Any:
-        place = f"{self._path}, line {self.line}"
-        value, end = self._decode(place)
+        value, end = self._decode()
         if end - self._at > self._most:
-            raise too_long(place, self._most)
+            raise too_long(self._place, self._most)
         span = self._at, end
         if self._buffer.count("[", *span) + self._buffer.count("{", *span) > limits.NESTING:
-            _check_nesting(value, place)
+            _check_nesting(value, self._place)
         if _SURROGATE.search(self._buffer, *span):
             whole = _whole_characters(self._buffer[self._at : end], self._path, self.line)
             value = self._decoder.decode(whole)
         self._move(end)
         return value
 
-    def _decode(self, place: str) -> tuple[Any, int]:
+    @property
+    def _place(self) -> str:
+        return f"{self._path}, line {self.line}"
+
+    def _decode(self) -> tuple[Any, int]:
         while True:
             try:
                 value, end = self._decoder.raw_decode(self._buffer, self._at)
@@ -122,11 +149,11 @@ class _Cursor:
                 if not (open_ended and self._read_more()):
                     return value, end
             except RecursionError:
-                raise too_deep(place) from None
+                raise too_deep(self._place) from None
             except json.JSONDecodeError as error:
                 cut = error.msg.startswith("Unterminated") or error.pos > len(self._buffer) - 16
                 if cut and len(self._buffer) - self._at > self._most:
-                    raise too_long(place, self._most) from None
+                    raise too_long(self._place, self._most) from None
                 if cut and self._read_more():
                     continue
                 if "\0" in self._buffer:
@@ -165,6 +192,30 @@ class _Cursor:
             f"{self._path}, line {line}: this is not valid JSON ({cause}).\n"
             "Correct it, or write the file again if it was cut short."
         )
+
+
+def _unwrap(value: Any, expected: Collection[str]) -> list[Record] | None:
+    if not isinstance(value, dict) or not value:
+        return None
+    names = {squash(name) for name in expected}
+
+    def has_columns(record: Record) -> bool:
+        return not names.isdisjoint(map(squash, record))
+
+    if all(isinstance(item, dict) for item in value.values()):
+        top = next(iter(value.values()))
+        if has_columns(value) and not has_columns(top):  # As pandas writes by default.
+            rows = dict.fromkeys(row for cells in value.values() for row in cells)
+            return [{name: cells.get(row) for name, cells in value.items()} for row in rows]
+        return [{"key": key} | item for key, item in value.items()]
+    tables = [
+        items
+        for items in value.values()
+        if isinstance(items, list)
+        and all(isinstance(item, dict) and "role" not in item for item in items)
+        and (len(value) == 1 or (items and has_columns(items[0]) and not has_columns(value)))
+    ]
+    return tables[0] if len(tables) == 1 else None
 
 
 def _check_nesting(value: Any, place: str) -> None:

@@ -6,17 +6,17 @@ separator and the sheet, and makes `taskId` or `Task ID` arrive as the expected 
 names arrive as `cells.normalise` spells them. Neither view insists on any column.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pairwise.errors import InputError
-from pairwise.readers.formats.cells import as_label, as_text, column_names, is_blank
+from pairwise.readers.formats.cells import as_label, as_text, column_names, from_cell, is_blank
 from pairwise.readers.formats.csv_files import csv_records
 from pairwise.readers.formats.files import CSV, JSON, WORKBOOK, place_in, suffix
-from pairwise.readers.formats.formulas import from_cell
-from pairwise.readers.formats.json_tables import json_records
+from pairwise.readers.formats.json_files import json_records
 
 if TYPE_CHECKING:
     import polars as pl
@@ -69,9 +69,7 @@ def read_rows(path: Path, expected: Collection[str] = ()) -> Iterator[Row]:
 
 def read_frame(path: Path, expected: Collection[str] = ()) -> Table:
     """Read a whole table, with the same cells as `Row.label` gives."""
-    from pairwise.readers.formats import (
-        frames,  # Importing polars takes longer than reading most files.
-    )
+    from pairwise.readers.formats import frames  # polars takes longer to import than most files.
 
     kind = suffix(path)
     found = None
@@ -83,6 +81,11 @@ def read_frame(path: Path, expected: Collection[str] = ()) -> Table:
         found = frames.from_parquet(path, expected)
     frame, lines = frames.tidy(*(found or frames.from_records(path, _records(path, expected))))
     return Table(path, frames.unmarked(frame) if kind in CSV else frame, lines)
+
+
+def namer(expected: Collection[str]) -> Callable[[tuple[str, ...]], list[str]]:
+    """The column names for a JSON record's keys, which most records share."""
+    return lru_cache(maxsize=256)(lambda keys: column_names(keys, expected, ""))
 
 
 def _records(path: Path, expected: Collection[str]) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -110,14 +113,12 @@ def _records(path: Path, expected: Collection[str]) -> Iterator[tuple[int, dict[
 def _with_column_names(
     path: Path, expected: Collection[str]
 ) -> Iterator[tuple[int, dict[str, Any]]]:
-    known: dict[tuple[str, ...], list[str]] = {}
+    names = namer(expected)
     for line, record in json_records(path, expected):
-        keys = tuple(record)
-        if keys not in known:
-            if len(known) > 1000:
-                known.clear()
-            known[keys] = column_names(keys, expected, _place(path, line))
-        yield line, dict(zip(known[keys], record.values(), strict=True))
+        try:
+            yield line, dict(zip(names(tuple(record)), record.values(), strict=True))
+        except InputError as error:
+            raise InputError(f"{_place(path, line)}{error}") from None
 
 
 def _place(path: Path, line: int) -> str:

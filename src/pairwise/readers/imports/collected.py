@@ -4,17 +4,51 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from pairwise.errors import InputError
 from pairwise.readers.formats.cells import as_label
-from pairwise.readers.imports.detect_tool import Source
-from pairwise.readers.imports.shapes import shaped
 from pairwise.readers.inputs.conversations import asked_in
 from pairwise.readers.inputs.outputs import Slot
 from pairwise.readers.inputs.tasks import prompt_key, read_tasks
 from pairwise.readers.problems import count, short, some
+from pairwise.records.files.formats import ImportFormat
 from pairwise.records.inputs.tasks import Output, Task, Turn
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Shape(BaseModel):
+    """Keys that are not named here are dropped, so no answer can slip through to a judge."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True, protected_namespaces=())
+
+
+def shaped(model: type[Model], value: Any, place: str) -> Model:
+    try:
+        return model.model_validate(value)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = short(".".join(map(str, problem["loc"]))) or "the record"
+        raise InputError(
+            f"{place}: `{key}` is not as the tool writes it ({problem['msg']}).\n"
+            "Use the file unchanged, or correct this record."
+        ) from None
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    shown: str
+    """The path from the folder that all sources share."""
+    format: ImportFormat
+    role: str
+
+    @property
+    def stem(self) -> str:
+        return Path(self.path.name.removesuffix(".gz")).stem
 
 
 @dataclass

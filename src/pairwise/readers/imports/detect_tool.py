@@ -1,9 +1,8 @@
-"""Which tool wrote each file, told from its first record."""
+"""Tell from each file's first record which tool wrote it, and read it with that tool's module."""
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +11,34 @@ from pairwise.readers import limits
 from pairwise.readers.formats.files import CSV, JSON, WORKBOOK, relative, suffix
 from pairwise.readers.formats.json_files import json_members, json_values
 from pairwise.readers.formats.tables import read_rows
+from pairwise.readers.imports import (
+    alpaca_eval,
+    fastchat,
+    inspect_logs,
+    llmbar,
+    openai_batch,
+    promptfoo,
+    swe_bench,
+    tau_bench,
+)
+from pairwise.readers.imports.collected import Gathered, Source
+from pairwise.readers.notes import collecting_notes
 from pairwise.readers.problems import count, some
 from pairwise.records.files.formats import ImportFormat
 
 Kind = tuple[ImportFormat, str]
 
+_TOOLS: dict[ImportFormat, Callable[[Gathered], None]] = {
+    "alpaca-eval": alpaca_eval.gather,
+    "arena-hard": fastchat.gather,
+    "mt-bench": fastchat.gather,
+    "promptfoo": promptfoo.gather,
+    "inspect": inspect_logs.gather,
+    "openai-batch": openai_batch.gather,
+    "swe-bench": swe_bench.gather,
+    "tau-bench": tau_bench.gather,
+    "llmbar": llmbar.gather,
+}
 _ROWS = ("results", "results.results", "samples")
 _KINDS: dict[str, Kind] = {
     "generator_1 generator_2 preference": ("alpaca-eval", "judgments"),
@@ -50,26 +72,25 @@ _KEYED_BY_ID: dict[str, Kind] = {
 }
 
 
-@dataclass(frozen=True)
-class Source:
-    path: Path
-    shown: str
-    """The path from the folder that all sources share."""
-    format: ImportFormat
-    role: str
+def gather(paths: Sequence[Path], format: ImportFormat | None) -> Gathered:
+    gathered = Gathered(*_find_sources(paths, format))
+    with collecting_notes(_shared_folder(paths)) as notes:
+        _TOOLS[gathered.sources[0].format](gathered)
+    gathered.notes += notes
+    judged = gathered.files("judgments")
+    gathered.unread += (source.shown for source in judged)
+    names = (source.path.name for source in judged)
+    gathered.tally("Left out {} of judgments, which `pairwise rank` reads", "file", *names)
+    return gathered
 
-    @property
-    def stem(self) -> str:
-        return Path(self.path.name.removesuffix(".gz")).stem
 
-
-def find_sources(
+def _find_sources(
     paths: Sequence[Path], wanted: ImportFormat | None
 ) -> tuple[list[Source], list[str], list[str]]:
     """The files of one tool among these files and folders, the rest, and notes on the rest."""
     if not paths:
         raise InputError("There is nothing to import.\nName a file or a folder.")
-    root = shared_folder(paths)
+    root = _shared_folder(paths)
     files = {file.resolve(): file for path in paths for file in _files_in(path)}
     sources, others = [], defaultdict(list)
     for file in files.values():
@@ -90,7 +111,7 @@ def find_sources(
         else:
             others["that no import reads"].append(shown)
     notes = [
-        f"Left out {count(len(of), 'file')} {why} ({file_names(of)})." for why, of in others.items()
+        f"Left out {count(len(of), 'file')} {why} ({_names(of)})." for why, of in others.items()
     ]
     if not sources:
         raise _unknown(some(list(map(str, paths))), *notes)
@@ -100,12 +121,12 @@ def find_sources(
     return sources, [shown for of in others.values() for shown in of], notes
 
 
-def shared_folder(paths: Sequence[Path]) -> Path:
+def _shared_folder(paths: Sequence[Path]) -> Path:
     folders = [(path if path.is_dir() else path.parent).absolute() for path in paths]
     return Path(os.path.commonpath([os.path.normpath(folder) for folder in folders] or ["."]))
 
 
-def file_names(shown: Sequence[str]) -> str:
+def _names(shown: Sequence[str]) -> str:
     return some(dict.fromkeys(path.rpartition("/")[2] for path in shown), 6)
 
 

@@ -3,8 +3,7 @@
 from typing import Any
 
 from pairwise.readers.formats.tables import read_rows
-from pairwise.readers.imports.collected import Gathered
-from pairwise.readers.imports.shapes import Shape, shaped
+from pairwise.readers.imports.collected import Gathered, Shape, shaped
 from pairwise.readers.inputs.conversations import by_turn, text_of
 
 _ERRORS = ("$ERROR$", "ERROR")

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from pairwise.readers.formats.cells import as_flag, as_label
-from pairwise.readers.imports.collected import Gathered
-from pairwise.readers.imports.detect_tool import Source
+from pairwise.readers.imports.collected import Gathered, Shape, Source, shaped
 from pairwise.readers.imports.inspect_files import archive_parts, json_parts
 from pairwise.readers.imports.inspect_samples import Sample, read_sample
-from pairwise.readers.imports.shapes import Shape, shaped
 from pairwise.readers.inputs.conversations import has_media
 from pairwise.records.base import digest
 

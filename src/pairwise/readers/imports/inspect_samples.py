@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from pairwise.readers.formats.cells import as_text
-from pairwise.readers.imports.shapes import Shape, shaped
+from pairwise.readers.imports.collected import Shape, shaped
 from pairwise.readers.inputs.conversations import text_of, turns_of
 from pairwise.records.inputs.tasks import Turn
 

@@ -6,8 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from pairwise.readers.formats.tables import read_rows
-from pairwise.readers.imports.collected import Gathered
-from pairwise.readers.imports.shapes import Shape, shaped
+from pairwise.readers.imports.collected import Gathered, Shape, shaped
 
 CREDIT = (
     "Zhiyuan Zeng, Jiatong Yu, Tianyu Gao, Yu Meng, Tanya Goyal and Danqi Chen "

@@ -9,8 +9,7 @@ from pydantic import Field
 from pairwise.errors import InputError
 from pairwise.readers.formats.cells import as_text
 from pairwise.readers.formats.tables import read_rows
-from pairwise.readers.imports.collected import Gathered
-from pairwise.readers.imports.shapes import Shape, shaped
+from pairwise.readers.imports.collected import Gathered, Shape, shaped
 from pairwise.readers.inputs.conversations import has_media, readable, text_of, turns_of
 from pairwise.readers.problems import short
 from pairwise.records.inputs.tasks import Turn

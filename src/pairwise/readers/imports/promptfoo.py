@@ -4,8 +4,7 @@ from collections import Counter, defaultdict
 
 from pairwise.readers.formats.cells import as_text
 from pairwise.readers.formats.json_files import json_members, json_values
-from pairwise.readers.imports.collected import Gathered, Run
-from pairwise.readers.imports.detect_tool import Source
+from pairwise.readers.imports.collected import Gathered, Run, Source
 from pairwise.readers.imports.promptfoo_rows import REDACTED, Row, read_row
 from pairwise.readers.inputs.conversations import asked_in, has_media, listed, turns_of
 from pairwise.readers.problems import short

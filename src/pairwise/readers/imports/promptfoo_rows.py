@@ -9,7 +9,7 @@ from pydantic import Field
 
 from pairwise.errors import InputError
 from pairwise.readers.formats.cells import as_text
-from pairwise.readers.imports.shapes import Shape, shaped
+from pairwise.readers.imports.collected import Shape, shaped
 from pairwise.records.base import digest
 
 REDACTED = "[REDACTED]"

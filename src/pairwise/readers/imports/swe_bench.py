@@ -5,8 +5,7 @@ from pathlib import Path
 
 from pairwise.errors import InputError
 from pairwise.readers.formats.tables import read_rows
-from pairwise.readers.imports.collected import Gathered, Run
-from pairwise.readers.imports.detect_tool import Source
+from pairwise.readers.imports.collected import Gathered, Run, Source
 from pairwise.readers.inputs.swe_bench_results import submissions_in, with_results
 from pairwise.readers.problems import some
 from pairwise.records.settings.candidates import RecordedCandidate

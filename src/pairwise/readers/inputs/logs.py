@@ -1,28 +1,26 @@
 """A log: a table that is large, rotated and still being written, so some of its lines are broken.
 
-Lines of JSON and CSV are read one at a time here. Other formats are whole files or nothing, and
-go through `read_rows`.
+In JSONL and CSV, a broken line is reported and the next is read. Other formats are whole files or
+nothing.
 """
 
-import csv
 import gzip
 import io
 import re
 import zlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from pairwise.errors import InputError
 from pairwise.readers import limits
-from pairwise.readers.formats.cells import column_names, is_blank
-from pairwise.readers.formats.csv_files import csv_layout
+from pairwise.readers.formats.cells import is_blank
+from pairwise.readers.formats.csv_files import csv_layout, split_rows
 from pairwise.readers.formats.files import CSV
 from pairwise.readers.formats.json_files import load_json
-from pairwise.readers.formats.tables import Row, read_rows
+from pairwise.readers.formats.tables import Row, namer, read_rows
 
 _FORMAT = re.compile(r"(\.[a-z]+)(?:[._-][\d._t:-]*)?(?:\.gz)?\Z")
 """Sees through rotation: `chat.jsonl.2.gz`, `chat.log-20261225`."""
@@ -90,10 +88,7 @@ def _is_jsonl(path: Path) -> bool:
 
 
 def _json_rows(path: Path, expected: Collection[str]) -> Iterator[Row | Unusable]:
-    @lru_cache(maxsize=256)
-    def names(keys: tuple[str, ...]) -> list[str]:
-        return column_names(keys, expected, "")
-
+    names = namer(expected)
     for number, line in enumerate(_lines(path, "\n"), start=1):
         if isinstance(line, Unusable):
             yield line
@@ -130,16 +125,9 @@ def _csv_rows(path: Path, expected: Collection[str]) -> Iterator[Row | Unusable]
                 faults.append(_fault(line))
                 yield line
 
-    csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_CHARS))
-    reader = csv.reader(lines(), delimiter=separator, strict=True, skipinitialspace=True)
     width = len(header.names)
-    while True:
-        start = header.line + reader.line_num + 1
-        try:
-            cells = next(reader)
-        except StopIteration:
-            return
-        except csv.Error:
+    for start, end, cells in split_rows(lines(), separator, header.line + 1, spaced=True):
+        if not isinstance(cells, list):
             cells = [""]
             faults.append("a quoted cell does not end properly")
         if broken:
@@ -148,7 +136,6 @@ def _csv_rows(path: Path, expected: Collection[str]) -> Iterator[Row | Unusable]
             if len(cells) < width or not all(map(is_blank, cells[width:])):
                 faults.append("it has more or fewer cells than the header")
             if fault := next(filter(None, faults), None):
-                end = header.line + reader.line_num
                 span = f"lines {start}-{end}" if end > start else f"line {start}"
                 yield Unusable(f"{path}, {span}", fault)
             else:
