@@ -8,12 +8,12 @@ from unittest.mock import patch
 import pairwise
 from pairwise.api.tournaments import enqueue
 from pairwise.records.judging.calls import Exchange
+from pairwise.records.service.submissions import Submission
 from pairwise.records.settings.models import Usage
 from pairwise.review.audit.audit import audit_batch
 from pairwise.review.labels.labelling import label_item, list_queue, scope_of
-from pairwise.server.offered_judges import read_offers
-from pairwise.server.submission import Submission
-from pairwise.server.submitted_inputs import inputs_of
+from pairwise.service.offered_judges import read_offers
+from pairwise.service.submitted_inputs import inputs_of
 from pairwise.store.store import open_store
 from tests.judge_server import Seen, by_quality, verdict
 from tests.service import submission

@@ -4,13 +4,6 @@ from collections.abc import Collection
 from datetime import UTC, datetime
 from pathlib import Path
 
-from pairwise.api.judge_sources import (
-    DEFAULT_FILE,
-    JudgeSource,
-    PathLike,
-    choose,
-    is_tournament,
-)
 from pairwise.batch.judging.version_state import approved_baseline
 from pairwise.checks.anchor_lint import lint_anchors
 from pairwise.checks.anchors import anchor_trials
@@ -20,6 +13,13 @@ from pairwise.records.judging.checks import Baseline
 from pairwise.records.settings.tournament import Calibration
 from pairwise.records.versions.anchor_lists import AnchorList, AnchorUse, ListedAnchor
 from pairwise.store.store import Location, Store, open_store
+from pairwise.versions.judge_source import (
+    DEFAULT_FILE,
+    JudgeSource,
+    PathLike,
+    choose,
+    is_tournament,
+)
 
 
 def anchors(

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pairwise.api.judge_sources import DEFAULT_FILE, JudgeSource, PathLike, choose, is_tournament
 from pairwise.batch.judging.version_state import Member
 from pairwise.calls.controls import OnProgress
 from pairwise.errors import InputError
@@ -19,6 +18,13 @@ from pairwise.records.versions.calibrations import CalibrationReport
 from pairwise.store.store import Location, open_store
 from pairwise.versions.calibrate import CriterionExam, Exam, PairExam, examine
 from pairwise.versions.golden_sets import Golden, without_examples
+from pairwise.versions.judge_source import (
+    DEFAULT_FILE,
+    JudgeSource,
+    PathLike,
+    choose,
+    is_tournament,
+)
 from pairwise.versions.standalone_run import GO_ON, start_sittings
 from pairwise.writers.baseline_file import update_baseline_file
 

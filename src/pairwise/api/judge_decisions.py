@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from pairwise.api.judge_sources import JudgeSource, PathLike, choose, nearby_source
 from pairwise.api.judge_versions import known_versions
 from pairwise.batch.judging.version_state import Member, approved_baseline, frozen_until
 from pairwise.calls.controls import OnProgress
@@ -19,6 +18,7 @@ from pairwise.records.versions.history import Decision, KeptBaseline
 from pairwise.records.versions.summaries import Approval, Freeze, JudgeApproval
 from pairwise.store.store import Location, Store, open_store
 from pairwise.versions.approve import measure, pairs_within, real_pairs
+from pairwise.versions.judge_source import JudgeSource, PathLike, choose, nearby_source
 from pairwise.versions.standalone_run import Sittings, start_sittings
 from pairwise.writers.baseline_file import update_baseline_file
 

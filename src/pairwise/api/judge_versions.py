@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
-from pairwise.api.judge_sources import JudgeSource, PathLike, choose, nearby_source
 from pairwise.batch.judging.version_state import approved_baseline, decisions_on, frozen_until
 from pairwise.batch.results.approvals import calibrations_of, mark_of
 from pairwise.errors import InputError
@@ -19,6 +18,7 @@ from pairwise.records.versions.summaries import (
     VersionSummary,
 )
 from pairwise.store.store import Location, Store, open_store
+from pairwise.versions.judge_source import JudgeSource, PathLike, choose, nearby_source
 
 Versions = Mapping[str, JudgeVersion]
 

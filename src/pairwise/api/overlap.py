@@ -2,13 +2,13 @@
 
 import threading
 
-from pairwise.api.judge_sources import DEFAULT_FILE, JudgeSource, PathLike
 from pairwise.api.tournaments import MAX_UNCONFIRMED_CALLS
 from pairwise.calls.controls import OnProgress
 from pairwise.errors import InputError
 from pairwise.records.settings.tournament import Budget
 from pairwise.records.versions.overlaps import Overlap, OverlapPlan
 from pairwise.store.store import Location, Store, open_store
+from pairwise.versions.judge_source import DEFAULT_FILE, JudgeSource, PathLike
 from pairwise.versions.overlap import Overlapping
 from pairwise.versions.standalone_run import GO_ON, start_sittings
 

@@ -3,7 +3,6 @@
 import getpass
 from pathlib import Path
 
-from pairwise.api.judge_sources import JudgeSource, PathLike
 from pairwise.batch.imported import check_may_run
 from pairwise.batch.plan.preflight import preflight
 from pairwise.records.results.batch import Result
@@ -15,6 +14,7 @@ from pairwise.review.quarantine.show import quarantine as read_quarantine
 from pairwise.review.transfer import export_batch as exporting
 from pairwise.review.transfer import import_batch as importing
 from pairwise.store.store import Location, open_store
+from pairwise.versions.judge_source import JudgeSource, PathLike
 
 
 def quarantine(batch: str, *, provisional: bool = False, store: Location = None) -> Quarantine:

@@ -5,9 +5,9 @@ from typing import Annotated, cast
 
 from fastapi import Depends, HTTPException, Path, Request
 
+from pairwise.api.service import Desk
 from pairwise.errors import NotFoundError
 from pairwise.records.service.tokens import Caller, Role
-from pairwise.server.batch_actions import Desk
 from pairwise.store.store import Store
 
 

@@ -8,10 +8,10 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse
 from starlette.exceptions import HTTPException
 
+from pairwise.api.service import Desk
 from pairwise.errors import PairwiseError
 from pairwise.server import pages, sign_in
 from pairwise.server.addresses import Site
-from pairwise.server.batch_actions import Desk
 from pairwise.server.errors import ErrorBody, problem_of
 from pairwise.server.metrics import Measured, Metrics
 from pairwise.server.request_guard import SECURITY_HEADERS, Guard

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import uvicorn
 
+from pairwise.api.service import Desk
 from pairwise.errors import InputError
 from pairwise.server.addresses import Site, origin_of
 from pairwise.server.app import create_app
-from pairwise.server.batch_actions import Desk
-from pairwise.server.offered_judges import read_offers
-from pairwise.server.scheduler import Line
+from pairwise.service.offered_judges import read_offers
+from pairwise.service.scheduler import Line
 from pairwise.store.store import Location, Store, open_store
 
 

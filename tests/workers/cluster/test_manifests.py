@@ -10,7 +10,7 @@ import kubernetes_validate
 import pytest
 import yaml
 
-from pairwise.server.offered_judges import read_offers
+from pairwise.service.offered_judges import read_offers
 from tests.docs.test_docs import mistake_in
 from tests.manual import ROOT
 

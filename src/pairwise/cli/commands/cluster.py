@@ -108,8 +108,8 @@ def drive(order: typer.FileBinaryRead) -> None:
         stop.set()
 
     signal.signal(signal.SIGTERM, wind_down)
-    from pairwise.api.driver_process import carry_out
     from pairwise.launch.driver_messages import Reporter
+    from pairwise.launch.driver_process import carry_out
 
     reporter = Reporter()
     with showing_events(lambda: reporter.batch):

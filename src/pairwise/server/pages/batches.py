@@ -6,18 +6,18 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from pairwise.api.results import result_of
+from pairwise.api.service import Desk
 from pairwise.errors import InputError
 from pairwise.records.results.batch import Result
+from pairwise.records.service.submissions import Resumption
 from pairwise.records.versions.history import Status
 from pairwise.report.outline import Cell
 from pairwise.report.wording import money
 from pairwise.server.access import BatchId, FrontDesk, OpenStore, Operator, Reader, find_batch
-from pairwise.server.batch_actions import Desk
 from pairwise.server.errors import Problem
 from pairwise.server.pages import links
 from pairwise.server.pages.rendering import PAGE_SIZE, head_of, render, submitted
 from pairwise.server.pages.scorecards import scorecard_html
-from pairwise.server.submission import Resumption
 from pairwise.store.store import Store
 
 router = APIRouter()

@@ -10,6 +10,7 @@ from fastapi import APIRouter, Form, Query, Request, Response
 
 from pairwise.errors import InputError
 from pairwise.records.review.quarantines import FiredCheck, Flip, JudgeTrouble, Onset
+from pairwise.records.service.submissions import Ruling
 from pairwise.report.outline import Table, table_of
 from pairwise.report.outlines.candidates import standings
 from pairwise.report.outlines.scorecard import decision_table
@@ -20,7 +21,6 @@ from pairwise.server.errors import Problem
 from pairwise.server.pages import links
 from pairwise.server.pages.rendering import head_of, render, submitted
 from pairwise.server.pages.trend import Point, Trend
-from pairwise.server.submission import Ruling
 from pairwise.store.store import Store
 
 router = APIRouter()

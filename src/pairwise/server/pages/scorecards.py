@@ -15,7 +15,7 @@ from pairwise.report.gates.apply import Checked
 from pairwise.report.outlines.scorecard import outline_of
 from pairwise.server.pages import links
 from pairwise.server.pages.rendering import Head, templates
-from pairwise.server.shared_results import Ranked, read_ranked
+from pairwise.service.shared_results import Ranked, read_ranked
 from pairwise.store.store import Store
 
 _PATIENCE_SECONDS = 0.1

@@ -8,14 +8,14 @@ from fastapi import APIRouter, Form, Request, Response, UploadFile
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
+from pairwise.api.service import Desk
 from pairwise.errors import InputError
+from pairwise.records.service.submissions import Submission
 from pairwise.server.access import FrontDesk, Operator
-from pairwise.server.batch_actions import Desk
 from pairwise.server.errors import Problem, problem_of
 from pairwise.server.pages import links
 from pairwise.server.pages.rendering import render, submitted
 from pairwise.server.routes.conventions import parsed_json
-from pairwise.server.submission import Submission
 
 router = APIRouter()
 

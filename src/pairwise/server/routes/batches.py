@@ -9,6 +9,7 @@ from pairwise.api.results import result_of
 from pairwise.errors import ConflictError
 from pairwise.records.results.batch import Rankings, Result
 from pairwise.records.review.audits import Revision
+from pairwise.records.service.submissions import Resumption, Submission
 from pairwise.records.settings.gates import GateResult
 from pairwise.records.versions.history import BatchSummary, Status
 from pairwise.report.gates.apply import apply_gates
@@ -22,8 +23,7 @@ from pairwise.server.routes.conventions import (
     page_of,
     unknown_cursor,
 )
-from pairwise.server.shared_results import stamped
-from pairwise.server.submission import Resumption, Submission
+from pairwise.service.shared_results import stamped
 
 router = api_router("batches")
 

@@ -11,12 +11,12 @@ from pairwise.records.results.batch import Result
 from pairwise.records.review.audits import Audit, LabelSummary
 from pairwise.records.review.quarantines import Quarantine
 from pairwise.records.review.queue import Scope
+from pairwise.records.service.submissions import Ruling
 from pairwise.review.audit.audit import MAX_SAMPLE, audit_batch, stored_audit
 from pairwise.review.labels.agreement import label_summary
 from pairwise.review.quarantine.show import quarantine
 from pairwise.server.access import BatchId, FrontDesk, OpenStore, Reader, Reviewer
 from pairwise.server.routes.conventions import api_router
-from pairwise.server.submission import Ruling
 
 router = api_router("review")
 

@@ -11,10 +11,10 @@ from pairwise.readers.problems import count, short, some
 from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.inputs.frozen import Inputs
 from pairwise.records.inputs.tasks import Output, Task
+from pairwise.records.service.submissions import MAX_OUTPUTS, Submission, SubmittedCandidate
 from pairwise.records.settings.tournament import Budget, Tournament
 from pairwise.server.errors import FieldError
-from pairwise.server.offered_judges import SUBMITTED, Offer
-from pairwise.server.submission import MAX_OUTPUTS, Submission, SubmittedCandidate
+from pairwise.service.offered_judges import SUBMITTED, Offer
 
 _AS_GIVEN = {"name", "incumbent", "schedule", "seed", "control", "gates"}
 

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from pairwise.api.launching import launch, log_path
 from pairwise.errors import PairwiseError
+from pairwise.launch.detached_driver import launch, log_path
 from pairwise.records.service.orders import Changes
 from pairwise.store.service.launches import Launch
 from pairwise.store.store import Location, Store

@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from pairwise.api.cluster import start_job
-from pairwise.api.driver_process import require_lasting
 from pairwise.errors import PairwiseError, StoreError
 from pairwise.launch.driver_messages import await_acceptance, release
+from pairwise.launch.driver_process import require_lasting
 from pairwise.records.service.orders import Changes, Order
 from pairwise.store.location import DEFAULT_STORE, Location, resolve
 from pairwise.store.store import open_store

@@ -19,6 +19,7 @@ from pairwise.records.base import digest
 from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.results.batch import Result
 from pairwise.records.service.orders import Changes
+from pairwise.records.service.submissions import Resumption, Ruling, Submission
 from pairwise.records.service.tokens import Caller
 from pairwise.records.settings.tournament import Budget, Tournament
 from pairwise.records.versions.history import BaselineFile
@@ -26,10 +27,9 @@ from pairwise.review.promotion.promote import promoted_anchors
 from pairwise.review.quarantine.decisions import reject, release
 from pairwise.review.quarantine.rejudge import Mended, rejudge
 from pairwise.server.errors import FieldError
-from pairwise.server.offered_judges import DEFAULT_CEILING, Offer
-from pairwise.server.scheduler import Line
-from pairwise.server.submission import Resumption, Ruling, Submission
-from pairwise.server.submitted_inputs import check_budget, inputs_of
+from pairwise.service.offered_judges import DEFAULT_CEILING, Offer
+from pairwise.service.scheduler import Line
+from pairwise.service.submitted_inputs import check_budget, inputs_of
 from pairwise.store.service.launches import Keyed
 from pairwise.store.store import Store
 
