@@ -124,7 +124,7 @@ def main():
         arena.settings["budget"] = {"max_calls": 1_000_000}
         fill(arena.store, arena.write())
         with open_store(arena.store, create=True) as store:
-            token = store.service.create_token(f"reader-{time.time()}", "operator")
+            token = store.tokens.create(f"reader-{time.time()}", "operator")
         command, log = (
             arena.command("serve", "--port=0", f"--judge={arena.file}"),
             options.folder / "log",

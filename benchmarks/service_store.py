@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 import pairwise
-from pairwise.api.tournaments import enqueue
+from pairwise.launch.enqueue import enqueue
 from pairwise.records.judging.calls import Exchange
 from pairwise.records.service.submissions import Submission
 from pairwise.records.settings.models import Usage

@@ -16,10 +16,10 @@ class Served:
 
     def __init__(self, app, store, url, stack):
         self.app, self.store, self.url, self._stack = app, store, url, stack
-        for token in store.service.tokens():
+        for token in store.tokens.all():
             if token.name in NAMES.values() and not token.revoked:
-                store.service.revoke_token(token.name)
-        self.tokens = {role: store.service.create_token(name, role) for role, name in NAMES.items()}
+                store.tokens.revoke(token.name)
+        self.tokens = {role: store.tokens.create(name, role) for role, name in NAMES.items()}
 
     def client(self, role=None):
         """An HTTP client with this role's bearer token, or with none."""
@@ -32,7 +32,7 @@ class Served:
 
     def link(self, role):
         """A sign-in link: `page.goto(served.link("reviewer"))` signs a browser in."""
-        return f"{self.url}/sign-in?code={self.store.service.issue_pass('link', NAMES[role])}"
+        return f"{self.url}/sign-in?code={self.store.tokens.issue_pass('link', NAMES[role])}"
 
 
 @contextmanager

@@ -10,7 +10,6 @@ from .api.exporting import export as export
 from .api.gates import gate as gate
 from .api.importing import import_results as import_results
 from .api.judge_decisions import approve as approve
-from .api.launching import cancel as cancel
 from .api.overlap import overlap as overlap
 from .api.quarantines import export_batch as export_batch
 from .api.quarantines import import_batch as import_batch
@@ -34,6 +33,7 @@ from .api.review import review_queue as review_queue
 from .api.review import revised_ranking as revised_ranking
 from .api.review import withdraw_promotion as withdraw_promotion
 from .api.sample import sample as sample
+from .api.tournaments import cancel as cancel
 from .api.tournaments import dry_run as dry_run
 from .api.tournaments import resume as resume
 from .api.tournaments import run as run

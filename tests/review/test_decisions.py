@@ -94,10 +94,14 @@ def test_rejection_is_final_and_a_decision_needs_a_name_and_a_reason(held):
 
 
 def test_reviewers_who_decide_at_once_get_one_decision_and_clear_conflicts(held, monkeypatch):
-    from pairwise.store.batches.quarantines import Rulings
+    from pairwise.store.batches.quarantines import Quarantines
 
     rivals = [release, reject, rejudge, release]
-    together, undecided, met = threading.Barrier(len(rivals)), Rulings.undecided, threading.local()
+    together, undecided, met = (
+        threading.Barrier(len(rivals)),
+        Quarantines.undecided,
+        threading.local(),
+    )
 
     def all_see_it_open(*arguments):
         view = undecided(*arguments)
@@ -106,7 +110,7 @@ def test_reviewers_who_decide_at_once_get_one_decision_and_clear_conflicts(held,
             together.wait(30)
         return view
 
-    monkeypatch.setattr(Rulings, "undecided", all_see_it_open)
+    monkeypatch.setattr(Quarantines, "undecided", all_see_it_open)
     with ThreadPoolExecutor(len(rivals)) as pool:
         tries = [
             pool.submit(decide, held.batch, reason="Mine.", who=f"rival {n}", store=held.store)

@@ -10,8 +10,8 @@ import pairwise
 from pairwise.api import review
 from pairwise.api.judge_decisions import approve
 from pairwise.api.quarantines import export_batch, import_batch, quarantine, rejudge, release
-from pairwise.api.tournaments import enqueue
 from pairwise.errors import ConflictError, InputError
+from pairwise.launch.enqueue import enqueue
 from pairwise.review.transfer import read_export
 from pairwise.store.store import open_store
 from tests.commands import shown

@@ -6,9 +6,9 @@ import signal
 import pytest
 
 import pairwise
-from pairwise.api.tournaments import enqueue
 from pairwise.launch import attempt
 from pairwise.launch.detached_driver import launch, log_path
+from pairwise.launch.enqueue import enqueue
 from tests.service import serving, wait_for
 from tests.store.samples import sql
 

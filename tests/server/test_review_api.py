@@ -168,7 +168,7 @@ def test_judging_again_lines_up_a_linked_batch(stocked, played):
         stocked.client("reviewer").post(f"{API}/batches/{played.held}/decisions", json=body).json()
     )
     assert (new["status"], new["parent"]["batch"]) == ("queued", played.held)
-    assert [each.batch for each in stocked.store.service.launches.line()] == [new["batch"]]
+    assert [each.batch for each in stocked.store.launches.queue()] == [new["batch"]]
 
 
 def test_metrics_count_batches_by_status_and_requests_by_route(stocked, played):

@@ -58,8 +58,8 @@ def test_link_is_no_cookie_and_no_token(served):
 
 
 def test_revoking_ends_the_token_its_links_and_its_browsers_for_good(served):
-    token = served.store.service.create_token("leaver", "reviewer")
-    link = f"/sign-in?code={served.store.service.issue_pass('link', 'leaver')}"
+    token = served.store.tokens.create("leaver", "reviewer")
+    link = f"/sign-in?code={served.store.tokens.issue_pass('link', 'leaver')}"
     browser, program = served.client(), served.client()
     program.headers["authorization"] = f"Bearer {token}"
     cookie = browser.post("/sign-in", data={"token": token}, headers=OWN_PAGE).headers["set-cookie"]
@@ -67,8 +67,8 @@ def test_revoking_ends_the_token_its_links_and_its_browsers_for_good(served):
     assert token not in cookie
     assert signed_in(browser)
     assert signed_in(program)
-    served.store.service.revoke_token("leaver")
-    served.store.service.create_token("leaver", "operator")
+    served.store.tokens.revoke("leaver")
+    served.store.tokens.create("leaver", "operator")
     assert not signed_in(browser)
     assert not signed_in(program)
     assert served.client().get(link, headers=OPENED).status_code == 401

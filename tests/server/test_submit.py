@@ -205,15 +205,13 @@ def test_one_key_makes_one_batch_across_services_and_concurrent_repeats(files, s
         other = post(one.url, submission(seed=1))
         assert other.status_code == 409
         assert batch in other.json()["error"]["message"]
-        client.headers["authorization"] = (
-            f"Bearer {one.store.service.create_token('ci', 'operator')}"
-        )
+        client.headers["authorization"] = f"Bearer {one.store.tokens.create('ci', 'operator')}"
         assert post(one.url).status_code == 202
 
 
 def test_line_gives_turns_in_order_up_to_its_bound(files, store_location, monkeypatch):
     with serving(store_location, judges=[files.write()], at_once=0) as served:
-        client, line = served.client("operator"), served.store.service.launches
+        client, line = served.client("operator"), served.store.launches
         ids = [client.post(BATCHES, json=submission()).json()["batch"] for _ in range(4)]
         client.post(f"{BATCHES}/{ids[0]}/cancel")
         with ThreadPoolExecutor(4) as pool:
@@ -234,7 +232,7 @@ def test_batch_keeps_its_place_through_a_long_downtime_unless_cancelled(files, m
         store.batches.keep_queued(kept)
         assert store.batches.status(kept) == "incomplete"
     with serving(files.store, at_once=0) as served:
-        line = served.store.service.launches.line
+        line = served.store.launches.queue
         wait_for(lambda: [(each.batch, each.status) for each in line()] == [(kept, "queued")])
 
 
@@ -246,7 +244,7 @@ def test_resume_keeps_to_the_judges_budget_and_to_incomplete_batches(served):
     for changes in {"max_calls": 501}, {"exclude": ["nobody"], "reason": "Gone."}, {"who": "x"}:
         assert client.post(f"{batch}/resume", json=changes).status_code == 422
     assert client.post(f"{batch}/resume", json={"max_calls": 400}).json()["status"] == "queued"
-    changes = served.store.service.launches.line()[-1].changes
+    changes = served.store.launches.queue()[-1].changes
     assert (changes.max_calls, changes.who) == (400, "otto")
 
 

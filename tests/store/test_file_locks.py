@@ -41,7 +41,7 @@ def test_lock_is_reported_with_its_holder(tmp_path, monkeypatch, locking, stoppe
                 holder.send_signal(signal.SIGSTOP)
                 os.waitpid(holder.pid, os.WUNTRACED)
             with pytest.raises(StoreError) as refusal, open_store(path) as store:
-                store.service.create_token("ci", "reader")
+                store.tokens.create("ci", "reader")
         finally:
             holder.kill()
     assert f"Process {holder.pid} (python" in str(refusal.value)

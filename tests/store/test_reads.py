@@ -8,7 +8,7 @@ import pytest
 import sqlalchemy as sa
 
 import pairwise
-from pairwise.api.results import result_of
+from pairwise.batch.results.current import result_of
 from pairwise.records.inputs.tasks import Output
 from pairwise.records.judging.calls import PairId
 from pairwise.records.judging.outcomes import Outcome

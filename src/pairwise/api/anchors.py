@@ -12,7 +12,7 @@ from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.judging.checks import Baseline
 from pairwise.records.settings.tournament import Calibration
 from pairwise.records.versions.anchor_lists import AnchorList, AnchorUse, ListedAnchor
-from pairwise.store.store import Location, Store, open_store
+from pairwise.store.store import Store, StoreRef, open_store
 from pairwise.versions.judge_source import (
     DEFAULT_FILE,
     JudgeSource,
@@ -23,7 +23,7 @@ from pairwise.versions.judge_source import (
 
 
 def anchors(
-    source: PathLike = DEFAULT_FILE, *, judge: str | None = None, store: Location = None
+    source: PathLike = DEFAULT_FILE, *, judge: str | None = None, store: StoreRef = None
 ) -> AnchorList:
     """`source` is a tournament file, a file of anchors, or the name of a bundled set."""
     with open_store(store) as opened:

@@ -15,7 +15,7 @@ from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.settings.judges import CriterionExample
 from pairwise.records.settings.tournament import Tournament
 from pairwise.records.versions.calibrations import CalibrationReport
-from pairwise.store.store import Location, open_store
+from pairwise.store.store import StoreRef, open_store
 from pairwise.versions.calibrate import CriterionExam, Exam, PairExam, examine
 from pairwise.versions.golden_sets import Golden, without_examples
 from pairwise.versions.judge_source import (
@@ -40,7 +40,7 @@ def calibrate(
     criterion: str | None = None,
     judge: str | None = None,
     columns: Mapped | None = None,
-    store: Location = None,
+    store: StoreRef = None,
     progress: OnProgress | None = None,
     stop: threading.Event | None = None,
 ) -> CalibrationReport:

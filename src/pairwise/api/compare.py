@@ -11,13 +11,13 @@ from pairwise.records.results.comparisons import (
     ContrastedBatch,
     ContrastedCandidate,
 )
-from pairwise.store.store import Location, open_store
+from pairwise.store.store import StoreRef, open_store
 
 
-def compare(before: str, after: str, *, store: Location = None) -> Contrast:
+def compare(before: str, after: str, *, store: StoreRef = None) -> Contrast:
     """Ratings in two batches, and whether a difference can be put down to one cause."""
-    results = show(before, store=store), show(after, store=store)
     with open_store(store) as opened:
+        results = show(before, store=opened), show(after, store=opened)
         old, new = (
             [candidate.name for candidate in result.candidates]
             or [c.name for c in opened.batches.setup(result.batch).tournament.candidates]

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import get_args
 
-from pairwise.api.results import result_of
+from pairwise.batch.results.current import result_of
 from pairwise.errors import InputError
 from pairwise.records.files.formats import ExportFormat, ExportTable
 from pairwise.records.files.import_export import Exported
 from pairwise.records.results.batch import Result
 from pairwise.report.export_tables import RANKED, Tables
-from pairwise.store.store import Location, open_store
+from pairwise.store.store import StoreRef, open_store
 from pairwise.writers.new_files import file_stem, new_files
 from pairwise.writers.table_files import write_table
 
@@ -22,7 +22,7 @@ def export(
     *,
     format: ExportFormat = "csv",
     tables: Sequence[str] | None = None,
-    store: Location = None,
+    store: StoreRef = None,
 ) -> Exported:
     """Write a file for each table into the folder `to`, which defaults to the batch's id.
 

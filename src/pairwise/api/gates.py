@@ -11,13 +11,13 @@ from pairwise.records.settings.gates import GateResult, JudgeGate
 from pairwise.records.settings.tournament import Tournament
 from pairwise.report.gates.apply import apply_gates, gated_by
 from pairwise.report.gates.measures import Measures
-from pairwise.store.store import Location, Store, open_store
+from pairwise.store.store import Store, StoreRef, open_store
 
 
 def gate(
     batch: str = "latest",
     *,
-    store: Location = None,
+    store: StoreRef = None,
     tournament: str | os.PathLike[str] | None = None,
     candidates: Sequence[str] = (),
 ) -> GateResult:
@@ -25,8 +25,8 @@ def gate(
 
     `candidates` narrows the check to some of those that the gates apply to.
     """
-    result = show(batch, store=store)
     with open_store(store) as opened:
+        result = show(batch, store=opened)
         rules, file = rules_for(result.batch, opened, tournament)
         if result.status in ("trusted", "released"):
             _check_that_something_gates(rules, candidates, file or f"Batch {result.batch}")

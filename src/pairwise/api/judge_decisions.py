@@ -16,7 +16,7 @@ from pairwise.readers.inputs.baselines import read_baselines
 from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.versions.history import Decision, KeptBaseline
 from pairwise.records.versions.summaries import Approval, Freeze, JudgeApproval
-from pairwise.store.store import Location, Store, open_store
+from pairwise.store.store import Store, StoreRef, open_store
 from pairwise.versions.approve import measure, pairs_within, real_pairs
 from pairwise.versions.judge_source import JudgeSource, PathLike, choose, nearby_source
 from pairwise.versions.standalone_run import Sittings, start_sittings
@@ -34,7 +34,7 @@ def approve(
     who: str | None = None,
     judge: str | None = None,
     baseline: PathLike | None = None,
-    store: Location = None,
+    store: StoreRef = None,
     progress: OnProgress | None = None,
     stop: threading.Event | None = None,
 ) -> Approval:
@@ -86,7 +86,7 @@ def freeze(
     who: str | None = None,
     tournament: PathLike | None = None,
     baseline: PathLike | None = None,
-    store: Location = None,
+    store: StoreRef = None,
 ) -> Freeze:
     """Allow no approval up to and including the day `until`, in UTC. None lifts a freeze."""
     decision, last_day = _decision(reason, who), None if until is None else _last_day(until)

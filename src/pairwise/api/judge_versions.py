@@ -17,13 +17,13 @@ from pairwise.records.versions.summaries import (
     VersionState,
     VersionSummary,
 )
-from pairwise.store.store import Location, Store, open_store
+from pairwise.store.store import Store, StoreRef, open_store
 from pairwise.versions.judge_source import JudgeSource, PathLike, choose, nearby_source
 
 Versions = Mapping[str, JudgeVersion]
 
 
-def judges(*, tournament: PathLike | None = None, store: Location = None) -> list[JudgeSummary]:
+def judges(*, tournament: PathLike | None = None, store: StoreRef = None) -> list[JudgeSummary]:
     """Every judge of the store and of `tournament`, which is ./tournament.yaml by default."""
     source = nearby_source(tournament)
     with open_store(store) as opened:
@@ -36,7 +36,7 @@ def judges_in(store: Store, source: JudgeSource | None = None) -> list[JudgeSumm
 
 
 def history(
-    name: str | None = None, *, tournament: PathLike | None = None, store: Location = None
+    name: str | None = None, *, tournament: PathLike | None = None, store: StoreRef = None
 ) -> list[JudgeHistory]:
     """How each judge, or the one named, fared in its batches, and what was decided about it."""
     source = nearby_source(tournament)
@@ -69,7 +69,7 @@ def diff(
     *,
     judge: str | None = None,
     tournament: PathLike | None = None,
-    store: Location = None,
+    store: StoreRef = None,
 ) -> VersionDiff:
     """What differs between two versions. `after` is by default the newest, or the file's."""
     source = nearby_source(tournament)

@@ -2,12 +2,12 @@
 
 import threading
 
-from pairwise.api.tournaments import MAX_UNCONFIRMED_CALLS
 from pairwise.calls.controls import OnProgress
 from pairwise.errors import InputError
+from pairwise.launch.enqueue import MAX_UNCONFIRMED_CALLS
 from pairwise.records.settings.tournament import Budget
 from pairwise.records.versions.overlaps import Overlap, OverlapPlan
-from pairwise.store.store import Location, Store, open_store
+from pairwise.store.store import Store, StoreRef, open_store
 from pairwise.versions.judge_source import DEFAULT_FILE, JudgeSource, PathLike
 from pairwise.versions.overlap import Overlapping
 from pairwise.versions.standalone_run import GO_ON, start_sittings
@@ -20,7 +20,7 @@ def overlap(
     judge: str | None = None,
     pairs: int | None = None,
     yes: bool = False,
-    store: Location = None,
+    store: StoreRef = None,
     progress: OnProgress | None = None,
     stop: threading.Event | None = None,
 ) -> Overlap:
@@ -50,7 +50,7 @@ def overlap_dry_run(
     *,
     judge: str | None = None,
     pairs: int | None = None,
-    store: Location = None,
+    store: StoreRef = None,
 ) -> OverlapPlan:
     """What `overlap` would cost. Calls nobody and stores nothing."""
     source = JudgeSource.from_file(tournament)

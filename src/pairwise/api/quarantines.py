@@ -13,17 +13,17 @@ from pairwise.review.quarantine import rejudge as rejudging
 from pairwise.review.quarantine.show import quarantine as read_quarantine
 from pairwise.review.transfer import export_batch as exporting
 from pairwise.review.transfer import import_batch as importing
-from pairwise.store.store import Location, open_store
+from pairwise.store.store import StoreRef, open_store
 from pairwise.versions.judge_source import JudgeSource, PathLike
 
 
-def quarantine(batch: str, *, provisional: bool = False, store: Location = None) -> Quarantine:
+def quarantine(batch: str, *, provisional: bool = False, store: StoreRef = None) -> Quarantine:
     """What fired, why, when and what to do. `provisional` adds the ranking that is withheld."""
     with open_store(store) as opened:
         return read_quarantine(opened, batch, provisional=provisional)
 
 
-def release(batch: str, *, reason: str, who: str | None = None, store: Location = None) -> Result:
+def release(batch: str, *, reason: str, who: str | None = None, store: StoreRef = None) -> Result:
     """Waive the checks that fired. A batch that stopped early is then `incomplete`: resume it.
 
     Raises `ConflictError` if someone else has decided first, as do `reject` and `rejudge`.
@@ -32,7 +32,7 @@ def release(batch: str, *, reason: str, who: str | None = None, store: Location 
         return decisions.release(opened, batch, who=who or getpass.getuser(), reason=reason)
 
 
-def reject(batch: str, *, reason: str, who: str | None = None, store: Location = None) -> Result:
+def reject(batch: str, *, reason: str, who: str | None = None, store: StoreRef = None) -> Result:
     """Close a quarantined batch for good, without a ranking."""
     with open_store(store) as opened:
         return decisions.reject(opened, batch, who=who or getpass.getuser(), reason=reason)
@@ -45,7 +45,7 @@ def rejudge(
     who: str | None = None,
     tournament: PathLike | None = None,
     fresh: bool = False,
-    store: Location = None,
+    store: StoreRef = None,
 ) -> Result:
     """Reject a quarantined batch, and queue a new one with its outputs. `resume` runs that.
 
@@ -54,7 +54,7 @@ def rejudge(
     """
     with open_store(store) as opened:
         batch, mended = opened.batches.find(batch), None
-        number = opened.rulings.undecided(batch, None).number
+        number = opened.quarantines.undecided(batch, None).number
         check_may_run(batch, opened)
         if tournament is not None:
             source = JudgeSource.from_file(Path(tournament))
@@ -67,7 +67,7 @@ def rejudge(
         )
 
 
-def export_batch(batch: str, to: PathLike | None = None, *, store: Location = None) -> Transfer:
+def export_batch(batch: str, to: PathLike | None = None, *, store: StoreRef = None) -> Transfer:
     """Write a whole batch as one file, by default BATCH.jsonl.gz, for `import_batch`."""
     with open_store(store) as opened:
         batch = opened.batches.find(batch)
@@ -75,7 +75,7 @@ def export_batch(batch: str, to: PathLike | None = None, *, store: Location = No
 
 
 def import_batch(
-    file: PathLike, *, allow_run: bool = False, who: str | None = None, store: Location = None
+    file: PathLike, *, allow_run: bool = False, who: str | None = None, store: StoreRef = None
 ) -> Transfer:
     """Bring in an exported batch, whole or not at all. It moves no baseline and feeds no cache.
 

@@ -3,7 +3,6 @@
 import getpass
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from pairwise.errors import InputError
@@ -23,13 +22,13 @@ from pairwise.review.promotion import changes
 from pairwise.review.promotion.append_to_file import append_promotions, outdated_entries
 from pairwise.review.promotion.history import History, histories
 from pairwise.review.promotion.promote import Request, promote_items
-from pairwise.store.store import Location, Store, open_store
+from pairwise.store.store import StoreRef, open_store
 
 _Path = str | os.PathLike[str]
 _COPIES = "If it was added to a file, the copy there is unchanged."
 
 
-def audit(batch: str, *, sample: int = 20, outputs: int = 0, store: Location = None) -> Audit:
+def audit(batch: str, *, sample: int = 20, outputs: int = 0, store: StoreRef = None) -> Audit:
     """Measure how a batch's judge behaved, and queue pairs and single outputs for people."""
     with open_store(store) as opened:
         return audit_batch(opened, batch, sample=sample, outputs=outputs)
@@ -43,7 +42,7 @@ def review_queue(
     only: Only = "all",
     after: str | None = None,
     limit: int = 50,
-    store: Location = None,
+    store: StoreRef = None,
 ) -> QueuePage:
     """A page of the queue. Pass its `next` as `after` for the following one."""
     with open_store(store) as opened:
@@ -53,7 +52,7 @@ def review_queue(
         )
 
 
-def review_item(item: str, *, who: str | None = None, store: Location = None) -> BlindItem:
+def review_item(item: str, *, who: str | None = None, store: StoreRef = None) -> BlindItem:
     """An item without names or verdicts, its sides in this reviewer's order."""
     with open_store(store) as opened:
         return labelling.blind_item(opened, item, reviewer(who))
@@ -67,7 +66,7 @@ def label(
     note: str = "",
     clear_note: bool = False,
     who: str | None = None,
-    store: Location = None,
+    store: StoreRef = None,
 ) -> Reveal:
     """Label a pair as `review_item` shows it to this reviewer, or grade a single output.
 
@@ -86,7 +85,7 @@ def label(
 
 
 def label_summary(
-    batch: str | None = None, *, collection: str | None = None, store: Location = None
+    batch: str | None = None, *, collection: str | None = None, store: StoreRef = None
 ) -> LabelSummary:
     """How far the judge agrees with people, and they with each other. Default: the latest batch."""
     from pairwise.review.labels import agreement
@@ -96,7 +95,7 @@ def label_summary(
         return agreement.label_summary(opened, labelling.scope_of(opened, batch, collection))
 
 
-def revised_ranking(batch: str, *, store: Location = None) -> Revision | None:
+def revised_ranking(batch: str, *, store: StoreRef = None) -> Revision | None:
     """The ranking with human labels. None without any, and while the original is withheld."""
     with open_store(store) as opened:
         return revise(opened, opened.batches.result(opened.batches.find(batch)))
@@ -107,7 +106,7 @@ def queue_outputs(
     collection: str,
     *,
     criteria: Mapping[str, str] | None = None,
-    store: Location = None,
+    store: StoreRef = None,
 ) -> int:
     """Queue outputs that belong to no batch, from a table or as samples. Counts the new ones."""
     samples = list(_read_samples(Path(source))) if isinstance(source, str | os.PathLike) else source
@@ -126,7 +125,7 @@ def promote(
     reason: str = "",
     critical: bool = False,
     who: str | None = None,
-    store: Location | Store = None,
+    store: StoreRef = None,
 ) -> Promoted:
     """Make anchors or golden rows in the store, and add them to the file `to`.
 
@@ -138,7 +137,7 @@ def promote(
     if bool(items) == bool(batch or collection):
         raise InputError("Name items, a batch or a collection.\nGive exactly one of the three.")
     request = Request(target, reviewer(who), reason, critical, criterion, named=bool(items))
-    with _opened(store) as opened:
+    with open_store(store) as opened:
         if items:
             found = [opened.queue.get(item) for item in dict.fromkeys(items)]
         else:
@@ -164,7 +163,7 @@ def promoted(
     judge: str | None = None,
     criterion: str | None = None,
     history: bool = False,
-    store: Location | Store = None,
+    store: StoreRef = None,
 ) -> Promoted:
     """The anchors or golden rows in use. Those that the file `to` lacks are added.
 
@@ -172,7 +171,7 @@ def promoted(
     """
     if history and to:
         raise InputError("A history cannot be added to a file.\nLeave out --history or --to.")
-    with _opened(store) as opened:
+    with open_store(store) as opened:
         scope = labelling.scope_of(opened, batch, collection)
         kept = _of_kind(histories(opened, scope, judge=judge), target, criterion)
     active = [each.current for each in kept if each.state == "active"]
@@ -194,14 +193,14 @@ def edit_promotion(
     target: Target | None = None,
     criterion: str | None = None,
     who: str | None = None,
-    store: Location | Store = None,
+    store: StoreRef = None,
 ) -> Promoted:
     """Give an item's anchor or golden rows another `reason`, or change whether they are critical.
 
     `reason` is about the sides that `review_item` shows this reviewer. `why` stays on record.
     `target` is needed only if the item is both an anchor and a golden row.
     """
-    with _opened(store) as opened:
+    with open_store(store) as opened:
         made = changes.edit(
             opened,
             item,
@@ -222,21 +221,16 @@ def withdraw_promotion(
     target: Target | None = None,
     criterion: str | None = None,
     who: str | None = None,
-    store: Location | Store = None,
+    store: StoreRef = None,
 ) -> Promoted:
     """Take an item's anchor or golden rows out of use. Its labels stay, and `why` is on record."""
-    with _opened(store) as opened:
+    with open_store(store) as opened:
         made = changes.withdraw(opened, item, target, criterion, who=reviewer(who), why=why)
     return Promoted(promotions=tuple(made), written=0, notices=(_COPIES,))
 
 
 def reviewer(who: str | None) -> str:
     return checked_name((who or "").strip() or getpass.getuser(), "The reviewer's name")
-
-
-def _opened(store: Location | Store) -> AbstractContextManager[Store]:
-    """The service and the labelling loop have a store open already."""
-    return nullcontext(store) if isinstance(store, Store) else open_store(store)
 
 
 def _of_kind(kept: Iterable[History], target: Target, criterion: str | None) -> list[History]:

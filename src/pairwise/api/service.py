@@ -7,11 +7,11 @@ from contextlib import suppress
 
 from fastapi import HTTPException
 
-from pairwise.api.results import result_of
 from pairwise.api.review import promoted
 from pairwise.batch.imported import may_run
 from pairwise.batch.plan.preflight import preflight
 from pairwise.batch.plan.prepare import Prepared, new_batch_id, prepare
+from pairwise.batch.results.current import result_of
 from pairwise.errors import ConflictError, InputError, PairwiseError
 from pairwise.launch.attempt import check_changes
 from pairwise.readers.problems import short
@@ -19,7 +19,7 @@ from pairwise.records.base import digest
 from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.results.batch import Result
 from pairwise.records.service.orders import Changes
-from pairwise.records.service.submissions import Resumption, Ruling, Submission
+from pairwise.records.service.submissions import QuarantineDecision, Resumption, Submission
 from pairwise.records.service.tokens import Caller
 from pairwise.records.settings.tournament import Budget, Tournament
 from pairwise.records.versions.history import BaselineFile
@@ -39,7 +39,7 @@ _log = logging.getLogger("pairwise.server")
 class Desk:
     def __init__(self, store: Store, offers: Mapping[str, Offer], line: Line) -> None:
         self.offers, self.line = offers, line
-        self._store, self._launches = store, store.service.launches
+        self._store, self._launches = store, store.launches
         self._planning = threading.Lock()  # One at a time leaves memory and threads for readers.
 
     def submit(
@@ -77,14 +77,14 @@ class Desk:
         self.line.rejoin(batch, changes)
         _log.info("%r resumed batch %r.", caller.name, batch)
 
-    def decide(self, batch: str, ruling: Ruling, caller: Caller) -> Result:
+    def decide(self, batch: str, decision: QuarantineDecision, caller: Caller) -> Result:
         """The batch or, if it is judged again, the new one: by its judge as offered today."""
-        store, who, reason, number = self._store, caller.name, ruling.reason, ruling.number
-        if ruling.kind == "reject":
+        store, who, reason, number = self._store, caller.name, decision.reason, decision.number
+        if decision.kind == "reject":
             return reject(store, batch, who=who, reason=reason, number=number)
-        if ruling.kind == "release":
+        if decision.kind == "release":
             result = release(store, batch, who=who, reason=reason, number=number)
-            if ruling.resume and result.status == "incomplete" and may_run(result.decisions):
+            if decision.resume and result.status == "incomplete" and may_run(result.decisions):
                 with suppress(ConflictError):  # Someone else has resumed it.
                     self.resume(batch, Resumption(), caller)
             return result_of(store, batch)

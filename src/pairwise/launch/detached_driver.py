@@ -8,8 +8,8 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from pairwise.api.cluster import start_job
 from pairwise.errors import PairwiseError, StoreError
+from pairwise.launch.cluster_jobs import start_job
 from pairwise.launch.driver_messages import await_acceptance, release
 from pairwise.launch.driver_process import require_lasting
 from pairwise.records.service.orders import Changes, Order
@@ -50,12 +50,6 @@ def launch(
         with suppress(StoreError), open_store(where) as opened:
             opened.batches.abandon(batch, str(error))
         raise
-
-
-def cancel(batch: str, *, store: Location = None) -> bool:
-    """Ask a batch's driver, wherever it runs, to stop. False if the batch is not under way."""
-    with open_store(store) as opened:
-        return opened.batches.request_stop(opened.batches.find(batch))
 
 
 def log_path(batch: str, location: Location) -> Path:

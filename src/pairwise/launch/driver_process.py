@@ -3,15 +3,16 @@
 import json
 import os
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import IO
 
 from pydantic import ValidationError
 
-from pairwise.api.tournaments import enqueue
 from pairwise.errors import InputError, PairwiseError, cause_of
 from pairwise.launch.attempt import attempt, checked_cluster
 from pairwise.launch.driver_messages import Reporter, release
+from pairwise.launch.enqueue import enqueue
 from pairwise.records.results.batch import Result
 from pairwise.records.service.orders import Order, Submission
 from pairwise.store.location import label_of, url_of
@@ -19,11 +20,15 @@ from pairwise.store.location import label_of, url_of
 _SAME_RELEASE = "Install the same version on both machines."
 
 
-def carry_out(file: IO[bytes], reporter: Reporter, stop: threading.Event) -> Result | None:
+def carry_out(
+    file: IO[bytes], stop: threading.Event, named: Callable[[str], None]
+) -> Result | None:
     """None if the order was refused, or the attempt ended in an error."""
+    reporter = Reporter()
     try:
         with ExitStack() as stack:
             order = _read(file, reporter)
+            named(order.batch)
             if order.on_cluster:
                 require_lasting(os.environ.get("PAIRWISE_STORE"), "PAIRWISE_STORE on the head")
             if is_new := order.submission is not None:

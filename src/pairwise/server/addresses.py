@@ -22,21 +22,21 @@ def origin_of(url: str) -> str:
 
 
 @dataclass(frozen=True)
-class Site:
+class Origins:
     """No `X-Forwarded-*` header is believed: behind a proxy, the operator states the address."""
 
-    origins: tuple[str, ...] = ()
+    stated: tuple[str, ...] = ()
     """Such as `https://pairwise.example.com`. The first is the one that browsers use."""
 
     @property
     def secure(self) -> bool:
-        return bool(self.origins) and self.origins[0].startswith("https:")
+        return bool(self.stated) and self.stated[0].startswith("https:")
 
     def answers_to(self, host: str) -> bool:
         """False for a DNS name that the operator did not give, as in a rebinding attack."""
         try:
             name = urlsplit(f"//{host}").hostname or ""
-            if name != "localhost" and all(name != urlsplit(o).hostname for o in self.origins):
+            if name != "localhost" and all(name != urlsplit(o).hostname for o in self.stated):
                 ip_address(name)
         except ValueError:
             return False
@@ -46,7 +46,7 @@ class Site:
         """Whether one of the service's own pages made this request."""
         if relation := headers.get("sec-fetch-site"):
             return relation == "same-origin"
-        return headers.get("origin") in (*self.origins, f"http://{headers.get('host')}")
+        return headers.get("origin") in (*self.stated, f"http://{headers.get('host')}")
 
     def cookie(self, headers: Headers) -> str:
         """The cookie's name. Browsers share cookies between ports, so the name has the port."""

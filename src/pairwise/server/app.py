@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from pairwise.api.service import Desk
 from pairwise.errors import PairwiseError
 from pairwise.server import pages, sign_in
-from pairwise.server.addresses import Site
+from pairwise.server.addresses import Origins
 from pairwise.server.errors import ErrorBody, problem_of
 from pairwise.server.metrics import Measured, Metrics
 from pairwise.server.request_guard import SECURITY_HEADERS, Guard
@@ -21,7 +21,7 @@ from pairwise.store.store import Store
 _FOR_PROGRAMS = ("/api/", "/openapi.json", "/metrics", "/health")
 
 
-def create_app(store: Store, site: Site, desk: Desk) -> FastAPI:
+def create_app(store: Store, origins: Origins, desk: Desk) -> FastAPI:
     """`store` stays open for as long as the app serves."""
     app = FastAPI(
         title="pairwise",
@@ -31,9 +31,9 @@ def create_app(store: Store, site: Site, desk: Desk) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         redirect_slashes=False,
     )
-    app.state.store, app.state.site, app.state.desk = store, site, desk
+    app.state.store, app.state.origins, app.state.desk = store, origins, desk
     app.state.metrics = Metrics(store)
-    app.add_middleware(Guard, store=store, site=site, refuse=_refuse)
+    app.add_middleware(Guard, store=store, origins=origins, refuse=_refuse)
     app.add_middleware(Measured, metrics=app.state.metrics)
     for kind in HTTPException, RequestValidationError, PairwiseError, Exception:
         app.add_exception_handler(kind, _refuse)

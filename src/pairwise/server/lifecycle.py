@@ -10,7 +10,7 @@ import uvicorn
 
 from pairwise.api.service import Desk
 from pairwise.errors import InputError
-from pairwise.server.addresses import Site, origin_of
+from pairwise.server.addresses import Origins, origin_of
 from pairwise.server.app import create_app
 from pairwise.service.offered_judges import read_offers
 from pairwise.service.scheduler import Line
@@ -57,7 +57,7 @@ def listening(
         url = origins[0] if origins else f"http://{f'[{near}]' if ':' in near else near}:{port}"
         desk = Desk(store, offers, Line(store, location, address, at_once))
         config = uvicorn.Config(
-            create_app(store, Site(origins), desk),
+            create_app(store, Origins(origins), desk),
             log_config=None,
             access_log=False,
             proxy_headers=False,

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pairwise.errors import StoreError
 from pairwise.records.service.tokens import Caller
-from pairwise.server.addresses import Site
+from pairwise.server.addresses import Origins
 from pairwise.store.store import Store
 
 MAX_BODY_BYTES = 2**20
@@ -36,8 +36,8 @@ Refuse = Callable[[Request, Exception], Awaitable[Response]]
 class Guard:
     """Closed by default: a route that forgets to ask for a role still needs a token."""
 
-    def __init__(self, app: ASGIApp, store: Store, site: Site, refuse: Refuse) -> None:
-        self._app, self._store, self._site, self._refuse = app, store, site, refuse
+    def __init__(self, app: ASGIApp, store: Store, origins: Origins, refuse: Refuse) -> None:
+        self._app, self._store, self._origins, self._refuse = app, store, origins, refuse
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -62,7 +62,7 @@ class Guard:
 
     async def _admit(self, request: Request) -> None:
         path, headers = request.scope["path"], request.headers
-        if not self._site.answers_to(headers.get("host", "")):
+        if not self._origins.answers_to(headers.get("host", "")):
             raise HTTPException(
                 421, "The service does not answer to this name. Its operator can add it with --url."
             )
@@ -79,16 +79,16 @@ class Guard:
             )
         # A browser adds the cookie to any site's requests, but never a bearer token.
         changes = request.method not in ("GET", "HEAD")
-        if changes and not (bearer and caller) and not self._site.sent(headers):
+        if changes and not (bearer and caller) and not self._origins.sent(headers):
             raise HTTPException(403, "This request did not come from one of the service's pages.")
         if "\0" in path or b"%00" in request.scope["query_string"]:
             raise HTTPException(400, "The address holds a NUL character.")
 
     def _identify(self, request: Request, bearer: str | None) -> Caller | None:
         if bearer is not None:
-            return self._store.service.token_holder(bearer)
-        cookie = request.cookies.get(self._site.cookie(request.headers))
-        return self._store.service.pass_holder("cookie", cookie) if cookie else None
+            return self._store.tokens.holder(bearer)
+        cookie = request.cookies.get(self._origins.cookie(request.headers))
+        return self._store.tokens.pass_holder("cookie", cookie) if cookie else None
 
 
 def _limited(request: Request, receive: Receive) -> Receive:

@@ -9,7 +9,7 @@ from fastapi.responses import RedirectResponse
 from pairwise.records.service.tokens import Caller
 from pairwise.server import pages
 from pairwise.server.access import OpenStore, Reader, caller_of
-from pairwise.server.addresses import Site
+from pairwise.server.addresses import Origins
 from pairwise.server.sign_in_form import SignInForm
 from pairwise.store.service.tokens import LIFETIMES
 from pairwise.store.store import Store
@@ -24,7 +24,7 @@ _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")  # Browsers read `//host` and `/\hos
 
 @router.get("/sign-in")
 def sign_in_page(request: Request, store: OpenStore, code: str = "", next: str = "/") -> Response:
-    holder = store.service.pass_holder("link", code) if code else None
+    holder = store.tokens.pass_holder("link", code) if code else None
     if holder and request.headers.get("sec-fetch-site") == "none":  # A person opened the link.
         return sign_in(request, store, code=code, next=next)
     if holder:
@@ -41,11 +41,11 @@ def sign_in_page(request: Request, store: OpenStore, code: str = "", next: str =
 def sign_in(
     request: Request, store: OpenStore, token: Field = "", code: Field = "", next: Field = "/"
 ) -> Response:
-    caller = _redeem(store, code) if code else store.service.token_holder(token.strip())
+    caller = _redeem(store, code) if code else store.tokens.holder(token.strip())
     if caller is None:
         return _refused(request, next, _SPENT if code else "This token is unknown or revoked.")
     return _with_cookie(
-        request, store, _go_on(next), store.service.issue_pass("cookie", caller.name)
+        request, store, _go_on(next), store.tokens.issue_pass("cookie", caller.name)
     )
 
 
@@ -55,18 +55,18 @@ def sign_out(request: Request, store: OpenStore, _: Reader) -> Response:
 
 
 def _redeem(store: Store, code: str) -> Caller | None:
-    holder = store.service.pass_holder("link", code)
-    return holder if holder and store.service.end_pass("link", code) else None
+    holder = store.tokens.pass_holder("link", code)
+    return holder if holder and store.tokens.end_pass("link", code) else None
 
 
 def _with_cookie(request: Request, store: Store, response: Response, secret: str) -> Response:
     """End the browser's present sign-in, and put `secret`, if any, in its place."""
-    site: Site = request.app.state.site
-    name = site.cookie(request.headers)
+    origins: Origins = request.app.state.origins
+    name = origins.cookie(request.headers)
     if earlier := request.cookies.get(name):
-        store.service.end_pass("cookie", earlier)
+        store.tokens.end_pass("cookie", earlier)
     age = LIFETIMES["cookie"] if secret else 0
-    response.set_cookie(name, secret, age, secure=site.secure, httponly=True, samesite="lax")
+    response.set_cookie(name, secret, age, secure=origins.secure, httponly=True, samesite="lax")
     return response
 
 

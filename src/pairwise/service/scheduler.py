@@ -35,7 +35,7 @@ class Line:
     def __init__(self, store: Store, location: Location, address: str | None, at_once: int) -> None:
         """`address` is a Ray cluster's Jobs API. Without it, each driver starts a local Ray."""
         self.address = address
-        self._store, self._launches = store, store.service.launches
+        self._store, self._launches = store, store.launches
         self._location, self._at_once = location, at_once
         self._starting: set[Launch] = set()
         self._renewed = 0.0
@@ -93,7 +93,7 @@ class Line:
         if renew := time.time() - self._renewed > _RENEW_SECONDS:
             self._renewed = time.time()
         waiting = False
-        for each in self._launches.line():
+        for each in self._launches.queue():
             if each.status == "running":
                 continue
             # A queued batch that nobody renews shows as incomplete, as after a long downtime.

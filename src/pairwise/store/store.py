@@ -9,23 +9,24 @@ from pairwise.store.batches.calls import Calls
 from pairwise.store.batches.lease import Lease
 from pairwise.store.batches.outcomes import Outcomes
 from pairwise.store.batches.outputs import Outputs
-from pairwise.store.batches.quarantines import Rulings
+from pairwise.store.batches.quarantines import Quarantines
 from pairwise.store.batches.transfers import Transfers
 from pairwise.store.database import Database
 from pairwise.store.judges.calibrations import Calibrations
 from pairwise.store.judges.versions import Judges
 from pairwise.store.location import DEFAULT_STORE, Location, label_of, resume_command
 from pairwise.store.review.queue import Queue
-from pairwise.store.service.tokens import Service
+from pairwise.store.service.launches import Launches
+from pairwise.store.service.tokens import Tokens
 
-__all__ = ["DEFAULT_STORE", "Location", "Store", "label_of", "open_store"]
+__all__ = ["DEFAULT_STORE", "Location", "Store", "StoreRef", "label_of", "open_store"]
 
 
 class Store:
     """One database, by subject."""
 
     def __init__(self, database: Database, location: Location) -> None:
-        self._database, self._location = database, location
+        self._database, self.location = database, location
         self.label = database.label
         """Where it is, without any password."""
         self.shared = database.shared
@@ -37,8 +38,9 @@ class Store:
         self.calibrations = Calibrations(database)
         self.judges = Judges(database)
         self.queue = Queue(database)
-        self.rulings = Rulings(database)
-        self.service = Service(database)
+        self.quarantines = Quarantines(database)
+        self.launches = Launches(database)
+        self.tokens = Tokens(database)
         self.transfers = Transfers(database)
 
     @contextmanager
@@ -52,7 +54,7 @@ class Store:
         try:
             yield lease
         except StoreError as error:
-            command = resume_command(batch, self._location)
+            command = resume_command(batch, self.location)
             raise StoreLostError(
                 f"{error}\nBatch {batch} has stopped, and what was stored is safe. "
                 f"Go on with: {command}"
@@ -61,8 +63,15 @@ class Store:
             lease.release()
 
 
+StoreRef = Location | Store
+"""Where a store is, or one that is open already, as the service's is."""
+
+
 @contextmanager
-def open_store(location: Location, *, create: bool = False) -> Iterator[Store]:
-    """Without `create`, a store that is not there reads as empty, and is not made."""
-    with closing(Database(location, create=create)) as database:
-        yield Store(database, location)
+def open_store(store: StoreRef, *, create: bool = False) -> Iterator[Store]:
+    """Without `create`, a store that is not there reads as empty. One that was open stays open."""
+    if isinstance(store, Store):
+        yield store
+        return
+    with closing(Database(store, create=create)) as database:
+        yield Store(database, store)

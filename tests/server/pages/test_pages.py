@@ -12,7 +12,8 @@ from urllib.parse import urljoin, urlsplit
 import pytest
 
 from pairwise.api import review
-from pairwise.api.reports import render, scorecard, scorecard_of
+from pairwise.api.reports import render, scorecard
+from pairwise.report.scorecard import scorecard_of
 from pairwise.server.pages import scorecards
 from tests.arena import Arena, write_jsonl
 from tests.judge_server import JudgeServer, Response, better, quality, verdict

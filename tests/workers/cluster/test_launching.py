@@ -5,8 +5,8 @@ import time
 import pytest
 
 import pairwise
-from pairwise.api.tournaments import enqueue
 from pairwise.launch.detached_driver import launch
+from pairwise.launch.enqueue import enqueue
 from pairwise.readers.inputs.tournament import load_inputs
 
 

@@ -19,7 +19,7 @@ def with_inheritance(member: Member, attempt: Attempt, entries: Entries) -> Memb
     count = parent.kept_verdicts.get(member.name, 0) if parent else 0
     if not (parent and count) or member.waivers or member.changed:
         return member
-    kept = store.rulings.first_verdicts(parent.batch, member.name, member.version, count)
+    kept = store.quarantines.first_verdicts(parent.batch, member.name, member.version, count)
     if not kept:  # The batch was imported without its parent.
         return member
     latest = store.calls.by_id([at for _, at in kept[-2 * MAX_PAIRS :]])

@@ -61,7 +61,7 @@ def _course(
     """The key of each call on a real pair (None if it failed), and the anchors among them."""
     keys: list[str | None] = []
     sentinels = []
-    for item in attempt.store.rulings.course(attempt.lease.batch, member.name):
+    for item in attempt.store.quarantines.course(attempt.lease.batch, member.name):
         if item is None or isinstance(item, str):
             keys.append(item)
         elif not (isinstance(reply := item.reply, Failure) and reply.kind == "unavailable"):

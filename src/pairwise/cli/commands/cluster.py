@@ -33,10 +33,10 @@ def submit(
 
     The keys and the store (PAIRWISE_STORE, a PostgreSQL URL) come from the nodes' environment.
     """
-    from pairwise.api import driver_process, tournaments
+    from pairwise.api import cluster, tournaments
 
     if store:  # Every other command takes it, so it gets an answer and not a usage error.
-        driver_process.require_lasting(store, "`--store`")
+        cluster.check_store(store)
         err.print("`--store` is not sent: the batch goes to the head's PAIRWISE_STORE.")
     show_started(tournaments.submit(file, address=address, fresh=fresh, yes=yes), address, as_json)
 
@@ -79,13 +79,13 @@ def cancel(
 
     With --address this goes through the cluster, and waits. Without, it goes through the store.
     """
-    from pairwise.api import cluster, launching, results
+    from pairwise.api import cluster, results, tournaments
 
     if address:
         show_submitted(cluster.cancel_job(batch, address=address), address, as_json)
         return
     batch = results.show(batch, store=store).batch
-    asked = launching.cancel(batch, store=store)
+    asked = tournaments.cancel(batch, store=store)
     now = results.show(batch, store=store).status
     if as_json:
         print_json({"batch": batch, "status": now})
@@ -108,10 +108,9 @@ def drive(order: typer.FileBinaryRead) -> None:
         stop.set()
 
     signal.signal(signal.SIGTERM, wind_down)
-    from pairwise.launch.driver_messages import Reporter
-    from pairwise.launch.driver_process import carry_out
+    from pairwise.api import cluster
 
-    reporter = Reporter()
-    with showing_events(lambda: reporter.batch):
-        result = carry_out(order, reporter, stop)
+    batches = [""]
+    with showing_events(lambda: batches[-1]):
+        result = cluster.drive(order, stop, batches.append)
     raise typer.Exit(EXIT_CODES[result.status] if result else 2)

@@ -76,21 +76,21 @@ def _greet(service: "Listening") -> None:
     exposed = not ip_address(service.listener.getsockname()[0]).is_loopback
     if exposed and not service.url.startswith("https:"):
         say("Tokens cross the network unencrypted. Put a TLS proxy in front, and give its --url.")
-    if service.store.service.tokens():
+    if service.store.tokens.all():
         say(f"To sign in: pairwise token link NAME --url {service.url}")
         return
     try:
         name = getpass.getuser()
     except (KeyError, OSError):  # A container's user often has no name.
         name = "admin"
-    service.store.service.create_token(name, "operator")
+    service.store.tokens.create(name, "operator")
     say(f'Sign in as the operator "{name}". The link works once, within an hour:')
     say(_link(service.store, name, service.url))
     say("For the API, make a token: pairwise token create NAME --role operator")
 
 
 def _link(store: "Store", name: str, url: str) -> str:
-    return f"{url}/sign-in?code={store.service.issue_pass('link', name)}"
+    return f"{url}/sign-in?code={store.tokens.issue_pass('link', name)}"
 
 
 @token.command()
@@ -109,7 +109,7 @@ def create(
     if not (0 < len(name := name.strip()) <= 200 and name.isprintable()):
         raise InputError("A token's name is 1 to 200 printable characters.")
     with open_store(store, create=True) as opened:
-        secret = opened.service.create_token(name, role)
+        secret = opened.tokens.create(name, role)
     if json:
         print_json({"name": name, "role": role, "token": secret})
     else:
@@ -123,7 +123,7 @@ def list_tokens(store: StoreOption = None, json: JsonOption = False) -> None:
     from pairwise.store.store import open_store
 
     with open_store(store) as opened:
-        tokens = opened.service.tokens()
+        tokens = opened.tokens.all()
     if json:
         print_json(tokens)
     elif tokens:
@@ -155,5 +155,5 @@ def revoke(name: Name, store: StoreOption = None) -> None:
     from pairwise.store.store import open_store
 
     with open_store(store) as opened:
-        opened.service.revoke_token(name)
+        opened.tokens.revoke(name)
     say(f'Revoked "{name}". Its labels and decisions stay on record.')

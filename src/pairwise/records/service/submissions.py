@@ -131,7 +131,7 @@ class Resumption(Budget):
     reason: str | None = Field(default=None, max_length=10_000)
 
 
-class Ruling(Record):
+class QuarantineDecision(Record):
     """A decision on a quarantine. It is recorded under the name of the caller's token."""
 
     kind: Literal["release", "reject", "rejudge"]

@@ -21,7 +21,7 @@ def release(
     is about an earlier quarantine, raises `ConflictError`.
     """
     decision, batch = decided("release", who, reason), store.batches.find(batch)
-    view, file = store.rulings.undecided(batch, number), store.batches.setup(batch).baselines
+    view, file = store.quarantines.undecided(batch, number), store.batches.setup(batch).baselines
     for waiver in view.waivers:
         if waiver.check == "version" and (until := frozen_until(waiver.judge, store, file)):
             raise InputError(
@@ -29,15 +29,15 @@ def release(
                 "Judge again with the approved version, or lift the freeze on record: "
                 "pairwise judge unfreeze --reason TEXT"
             )
-    store.rulings.release(view, decision.model_copy(update={"waived": view.waivers}))
+    store.quarantines.release(view, decision.model_copy(update={"waived": view.waivers}))
     return with_credentials(store.batches.result(batch), store)
 
 
 def reject(store: Store, batch: str, *, who: str, reason: str, number: int | None = None) -> Result:
     """Close the batch for good, without a ranking."""
     decision, batch = decided("reject", who, reason), store.batches.find(batch)
-    view = store.rulings.undecided(batch, number)
-    store.rulings.reject(view, decision, rejected(store.batches.result(batch), decision))
+    view = store.quarantines.undecided(batch, number)
+    store.quarantines.reject(view, decision, rejected(store.batches.result(batch), decision))
     return with_credentials(store.batches.result(batch), store)
 
 

@@ -49,7 +49,7 @@ def rejudge(
     `fresh` keeps none of its verdicts, and reuses none from the cache.
     """
     decision, batch = decided("rejudge", who, reason), store.batches.find(batch)
-    view = store.rulings.undecided(batch, number)
+    view = store.quarantines.undecided(batch, number)
     check_may_run(batch, store)
     old, before = store.batches.result(batch), store.batches.setup(batch)
     inputs = next_inputs(store, batch, mended)
@@ -92,7 +92,7 @@ def rejudge(
     decision = decision.model_copy(update={"subject": successor})
     carried = [each for each in old.decisions if each.kind in _CARRIED]
     new = Successor(result, setup, inputs, carried)
-    store.rulings.reject(view, decision, rejected(old, decision), new)
+    store.quarantines.reject(view, decision, rejected(old, decision), new)
     return store.batches.result(successor)
 
 

@@ -13,7 +13,7 @@ from pairwise.store.store import Store
 def quarantine(store: Store, batch: str, *, provisional: bool = False) -> Quarantine:
     """What fired, why and when. The provisional ranking is left out unless it is asked for."""
     batch = store.batches.find(batch)
-    status, held = store.batches.status(batch), store.rulings.view(batch)
+    status, held = store.batches.status(batch), store.quarantines.view(batch)
     if held is None:
         raise NotFoundError(
             f"Batch {batch} is {status}, and was never quarantined.\n"
@@ -22,7 +22,7 @@ def quarantine(store: Store, batch: str, *, provisional: bool = False) -> Quaran
     view = held.model_copy(update={"status": status, "decisions": store.batches.decisions(batch)})
     today = {
         "next_steps": tuple(_open_steps(store, view) if status == "quarantined" else _after(view)),
-        "provisional": store.rulings.provisional(batch) if provisional else None,
+        "provisional": store.quarantines.provisional(batch) if provisional else None,
     }
     return view.model_copy(update=today)
 

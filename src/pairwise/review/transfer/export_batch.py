@@ -79,10 +79,10 @@ def _refuse_to_replace(path: Path) -> None:
 
 
 def _head(store: Store, result: Result, inputs: Inputs, queue: QueueDump) -> ExportHead:
-    batch, rulings, held = result.batch, store.rulings, None
+    batch, quarantines, held = result.batch, store.quarantines, None
     setup = store.batches.setup(batch)
-    if (view := rulings.view(batch)) and (if_released := rulings.if_released(batch)):
-        provisional = rulings.provisional(batch)
+    if (view := quarantines.view(batch)) and (if_released := quarantines.if_released(batch)):
+        provisional = quarantines.provisional(batch)
         held = ExportedQuarantine(view=view, provisional=provisional, if_released=if_released)
     return ExportHead(
         result=result,

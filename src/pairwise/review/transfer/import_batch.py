@@ -9,10 +9,10 @@ from pairwise.readers.formats.files import open_bytes
 from pairwise.records.review.batch_exports import Transfer
 from pairwise.review.quarantine.decisions import decided
 from pairwise.review.transfer.read_export import ExportFile
-from pairwise.store.store import Location, open_store
+from pairwise.store.store import StoreRef, open_store
 
 
-def import_batch(path: Path, location: Location, *, who: str, allow_run: bool) -> Transfer:
+def import_batch(path: Path, location: StoreRef, *, who: str, allow_run: bool) -> Transfer:
     """The same file may come again, which changes nothing but what `allow_run` allows."""
     with open_bytes(path) as stream:
         content = hashlib.sha256()

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from pairwise.api.results import result_of
 from pairwise.api.service import Desk
+from pairwise.batch.results.current import result_of
 from pairwise.errors import InputError
 from pairwise.records.results.batch import Result
 from pairwise.records.service.submissions import Resumption

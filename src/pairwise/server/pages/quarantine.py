@@ -10,7 +10,7 @@ from fastapi import APIRouter, Form, Query, Request, Response
 
 from pairwise.errors import InputError
 from pairwise.records.review.quarantines import FiredCheck, Flip, JudgeTrouble, Onset
-from pairwise.records.service.submissions import Ruling
+from pairwise.records.service.submissions import QuarantineDecision
 from pairwise.report.outline import Table, table_of
 from pairwise.report.outlines.candidates import standings
 from pairwise.report.outlines.scorecard import decision_table
@@ -73,8 +73,8 @@ def decide_form(
     def act() -> str:
         if not 0 < len(text := reason.replace("\r\n", "\n").strip()) <= MAX_REASON:
             raise InputError(f"Say why, in up to {MAX_REASON:,} characters. It stays on record.")
-        ruling = Ruling(kind=kind, reason=text, number=number, resume=resume)
-        return links.batch(desk.decide(batch, ruling, caller).batch)
+        decision = QuarantineDecision(kind=kind, reason=text, number=number, resume=resume)
+        return links.batch(desk.decide(batch, decision, caller).batch)
 
     return submitted(act, partial(_show, request, store, batch, typed={kind: reason}))
 

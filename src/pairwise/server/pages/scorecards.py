@@ -5,14 +5,14 @@ from functools import lru_cache
 
 from markupsafe import Markup
 
-from pairwise.api.reports import scorecard_of
-from pairwise.api.results import result_of
+from pairwise.batch.results.current import result_of
 from pairwise.records.judging.calls import PairId
 from pairwise.records.results.batch import Result
 from pairwise.records.results.scorecards import Example, Scorecard
 from pairwise.records.review.audits import Revision
 from pairwise.report.gates.apply import Checked
 from pairwise.report.outlines.scorecard import outline_of
+from pairwise.report.scorecard import scorecard_of
 from pairwise.server.pages import links
 from pairwise.server.pages.rendering import Head, templates
 from pairwise.service.shared_results import Ranked, read_ranked

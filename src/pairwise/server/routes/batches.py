@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from fastapi import Header, Response
 
-from pairwise.api.results import result_of
+from pairwise.batch.results.current import result_of
 from pairwise.errors import ConflictError
 from pairwise.records.results.batch import Rankings, Result
 from pairwise.records.review.audits import Revision

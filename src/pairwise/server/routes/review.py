@@ -11,7 +11,7 @@ from pairwise.records.results.batch import Result
 from pairwise.records.review.audits import Audit, LabelSummary
 from pairwise.records.review.quarantines import Quarantine
 from pairwise.records.review.queue import Scope
-from pairwise.records.service.submissions import Ruling
+from pairwise.records.service.submissions import QuarantineDecision
 from pairwise.review.audit.audit import MAX_SAMPLE, audit_batch, stored_audit
 from pairwise.review.labels.agreement import label_summary
 from pairwise.review.quarantine.show import quarantine
@@ -40,9 +40,11 @@ def show_quarantine(
 
 
 @router.post("/batches/{batch}/decisions")
-def decide(caller: Reviewer, batch: BatchId, ruling: Ruling, desk: FrontDesk) -> Result:
+def decide(
+    caller: Reviewer, batch: BatchId, decision: QuarantineDecision, desk: FrontDesk
+) -> Result:
     """Answers with the batch or, for `rejudge`, with the new one. Needs a reviewer."""
-    return desk.decide(batch, ruling, caller)
+    return desk.decide(batch, decision, caller)
 
 
 @router.post("/batches/{batch}/audit")

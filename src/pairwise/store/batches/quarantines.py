@@ -43,7 +43,7 @@ class Successor(NamedTuple):
     decisions: Sequence[Decision]
 
 
-class Rulings:
+class Quarantines:
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -129,16 +129,16 @@ def _paid_for(batch: str, judge: str) -> sa.ColumnElement[bool]:
 def _check_open(connection: sa.Connection, batch: str, status: str, number: int) -> None:
     query = sa.select(decisions.c.body).where(decisions.c.batch == batch).order_by(decisions.c.id)
     every = map(Decision.model_validate_json, connection.scalars(query))
-    rulings = [decision for decision in every if decision.kind in _DONE]
-    if status == "quarantined" and len(rulings) + 1 == number:
+    decided = [decision for decision in every if decision.kind in _DONE]
+    if status == "quarantined" and len(decided) + 1 == number:
         return
-    if not rulings:
+    if not decided:
         state = "has had only one quarantine" if status == "quarantined" else f"is {status}"
         raise ConflictError(
             f"Batch {batch} {state}, so there is nothing of that kind to decide.\n"
             f"See it with `pairwise show {batch}`."
         )
-    last = rulings[-1]
+    last = decided[-1]
     since = " It has been quarantined again since." * (status == "quarantined")
     raise ConflictError(
         f"Batch {batch} is already decided: {last.who} {_DONE[last.kind]} on "

@@ -70,7 +70,7 @@ class Launches:
         return self.keyed(caller, key) or wanted
 
     def add(self, batch: str, changes: Changes | None = None) -> None:
-        """Put a batch at the end of the line. Without `changes`, one that is in it stays put."""
+        """Put a batch at the end of the queue. Without `changes`, one that is in it stays put."""
         row = {"changes": dump(changes or Changes()), "asked": time.time(), "claimed_until": 0}
         with self._database.write() as connection:
             self._database.lock(connection, "launches")
@@ -78,18 +78,18 @@ class Launches:
                 connection.execute(launches.delete().filter_by(batch=batch))
             insert_new(connection, launches, [row | {"batch": batch}])
 
-    def line(self) -> list[Launch]:
+    def queue(self) -> list[Launch]:
         """The first to be asked for comes first."""
         with self._database.read() as connection:
-            return _line(connection)
+            return _queue(connection)
 
     def claim_next(self, at_once: int) -> Launch | None:
         """The batch whose turn it is, unless `at_once` are busy under any service of this store."""
         with self._database.write() as connection:
             self._database.lock(connection, "launches")
-            line = _line(connection)
-            waiting = (each for each in line if each.status == "queued" and not each.claimed)
-            if sum(each.busy for each in line) >= at_once or not (first := next(waiting, None)):
+            queue = _queue(connection)
+            waiting = (each for each in queue if each.status == "queued" and not each.claimed)
+            if sum(each.busy for each in queue) >= at_once or not (first := next(waiting, None)):
                 return None
             connection.execute(_claim(first))
             return first
@@ -109,7 +109,7 @@ def _claim(launch: Launch) -> sa.Update:
     return this.values(claimed_until=time.time() + CLAIM_SECONDS)
 
 
-def _line(connection: sa.Connection) -> list[Launch]:
+def _queue(connection: sa.Connection) -> list[Launch]:
     known = batches.join(leases).join(launches, launches.c.batch == batches.c.id)
     query = sa.select(launches, *STATE).select_from(known).order_by(launches.c.asked)
     return [

@@ -1,4 +1,4 @@
-"""What the service keeps: tokens, browsers' sign-ins, and the batches that it was asked to run."""
+"""The service's tokens, with their sign-in links and browsers' cookies."""
 
 import hashlib
 import secrets
@@ -12,7 +12,6 @@ from pairwise.errors import InputError
 from pairwise.records.service.tokens import Caller, Role, Token
 from pairwise.store.database import Database, insert_new
 from pairwise.store.schema import Text, metadata
-from pairwise.store.service.launches import Launches
 
 Pass = Literal["link", "cookie"]
 LIFETIMES: dict[Pass, int] = {"link": 3600, "cookie": 14 * 24 * 3600}
@@ -42,12 +41,11 @@ passes = sa.Table(
 _CALLERS = sa.select(tokens.c.name, tokens.c.role).where(tokens.c.revoked.is_(None))
 
 
-class Service:
+class Tokens:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self.launches = Launches(database)
 
-    def create_token(self, name: str, role: Role) -> str:
+    def create(self, name: str, role: Role) -> str:
         """The new token's secret. A revoked token's name can be used again."""
         secret = f"pw_{secrets.token_urlsafe(32)}"
         row = {"name": name, "role": role, "digest": _digest(secret), "created": time.time()}
@@ -61,13 +59,13 @@ class Service:
                 )
         return secret
 
-    def revoke_token(self, name: str) -> None:
+    def revoke(self, name: str) -> None:
         """End a token, and with it its links and its browsers' sign-ins."""
         with self._database.write() as connection:
             this = tokens.c.digest == _live_digest(connection, name)
             connection.execute(tokens.update().where(this).values(revoked=time.time()))
 
-    def tokens(self) -> list[Token]:
+    def all(self) -> list[Token]:
         with self._database.read() as connection:
             return [
                 Token(
@@ -79,7 +77,7 @@ class Service:
                 for row in connection.execute(sa.select(tokens).order_by(tokens.c.created))
             ]
 
-    def token_holder(self, secret: str) -> Caller | None:
+    def holder(self, secret: str) -> Caller | None:
         return self._caller(_CALLERS.where(tokens.c.digest == _digest(secret)))
 
     def issue_pass(self, kind: Pass, name: str) -> str:

@@ -1,0 +1,19 @@
+"""A batch's result as it stands now, which may be newer than what was last written."""
+
+from pairwise.batch.results.approvals import with_credentials
+from pairwise.records.results.batch import Result
+from pairwise.store.store import Store
+
+
+def result_of(store: Store, batch: str) -> Result:
+    """With today's approvals and spend. `batch` may be "latest"."""
+    result = with_credentials(store.batches.result(store.batches.find(batch)), store)
+    spend = store.calls.spend(result.batch)
+    if spend.calls == result.spend.calls:
+        return result
+    # A driver is at work, or died at it, and has made calls since the result was written.
+    pairs = result.pairs
+    judged = store.calls.verdict_count(result.batch, result.judge.name) // 2
+    pending = max(pairs.planned - pairs.decided_by_verifier - judged, 0)
+    pairs = pairs.model_copy(update={"judged": judged, "failed": 0, "pending": pending})
+    return result.model_copy(update={"pairs": pairs, "spend": spend})
