@@ -24,7 +24,7 @@ CALL_MARGIN = 1.04
 COST_MARGIN = 1.2
 """And this much of `max_cost`, since tokens are only estimated."""
 SPARSE_OPPONENTS = 4
-"""For each candidate and task, where no budget sets the size of a sparse schedule."""
+"""For each candidate and task, where neither `opponents` nor a budget says how many."""
 _QUICK_TO_COUNT = 100_000
 
 
@@ -48,7 +48,7 @@ class Planner:
         self._fixed = [*outputs, *criterion_items(members[0], tournament, entries)]
 
     def plan(self) -> Plan:
-        asked = self._tournament.schedule
+        asked = "sparse" if self._tournament.opponents else self._tournament.schedule
         kind: ScheduleKind = "round_robin" if asked == "auto" else asked
         whole = self._whole_size(kind)
         size = len(fixed_schedule(kind, whole, self._tournament, self._entries))
@@ -79,7 +79,7 @@ class Planner:
 
             return most_pairs(units, candidates)
         budget = self._tournament.budget
-        if kind == "sparse":
+        if kind == "sparse" and not self._tournament.opponents:
             limited = budget.max_calls or budget.max_cost
             return units * candidates * (candidates if limited else SPARSE_OPPONENTS) // 2
         return None

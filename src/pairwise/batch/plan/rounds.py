@@ -10,6 +10,7 @@ from pairwise.ranking.schedules.fixed import (
     round_robin,
     sparse,
 )
+from pairwise.ranking.schedules.keyed import keyed_sparse
 from pairwise.records.judging.plans import Plan, ScheduleKind
 from pairwise.records.results.rankings import AdaptiveResult
 from pairwise.records.settings.tournament import Tournament
@@ -25,6 +26,16 @@ def fixed_schedule(
         incumbent = entries.names.index(tournament.incumbent or "")
         return against_incumbent(
             *shape, incumbent, max_pairs=max_pairs, seed=seed, available=available
+        )
+    if tournament.opponents:
+        units = [f"{task.id}/{trial}" for task, trial in entries.units]
+        return keyed_sparse(
+            units,
+            entries.names,
+            opponents=tournament.opponents,
+            max_pairs=max_pairs,
+            seed=seed,
+            available=available,
         )
     if max_pairs is None:
         return round_robin(*shape, available=available)

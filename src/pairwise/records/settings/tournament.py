@@ -69,6 +69,9 @@ class Tournament(Record):
     budget: Budget = Budget()
     schedule: Literal["auto", "round_robin", "incumbent", "sparse", "adaptive"] = "auto"
     """`auto` is a round robin where that fits the budget, and `sparse` otherwise."""
+    opponents: int | None = Field(default=None, ge=1, le=MAX_CANDIDATES)
+    """For a sparse schedule: about how many others each candidate meets on each task. With it,
+    the candidates keep their pairs, and so their verdicts, when another one comes or goes."""
     incumbent: Name | None = None
     """The candidate that others must match or beat."""
     seed: int = Field(default=0, ge=0)
@@ -106,6 +109,11 @@ class Tournament(Record):
             raise ValueError(f'`incumbent` is "{self.incumbent}"; name one of {", ".join(names)}')
         if self.schedule == "incumbent" and self.incumbent is None:
             raise ValueError("`schedule: incumbent` needs `incumbent`, the name of a candidate")
+        if self.opponents and self.schedule not in ("auto", "sparse"):
+            raise ValueError(
+                f"`opponents` sizes a sparse schedule, and `schedule` is {self.schedule}; "
+                "remove one of the two"
+            )
         return self
 
     @model_validator(mode="after")
