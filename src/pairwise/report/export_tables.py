@@ -1,4 +1,4 @@
-"""The tables that `pairwise export` writes. docs/guides/import-export.md lists their columns."""
+"""The tables that `pairwise export` writes. docs/reference/reports.md lists their columns."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
