@@ -195,6 +195,19 @@ def test_children_and_folder_are_gone_after_the_caller_is_killed(tmp_path):
     assert eventually(lambda: is_gone(child) and not Path(folder).exists())
 
 
+def test_children_are_gone_after_the_caller_is_killed_as_the_command_starts(tmp_path):
+    note = tmp_path / "note"
+    script = f"sleep 60 & echo $! $PWD > {note}; kill -9 $PPID; wait"
+    code = (
+        "import asyncio, time; from tests.candidates.test_command import running;"
+        "asyncio.SubprocessProtocol.connection_made = lambda *_: time.sleep(60);"
+        f"asyncio.run(running({script!r}))"
+    )
+    assert subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2]).returncode
+    child, folder = note.read_text().split()
+    assert eventually(lambda: is_gone(child) and not Path(folder).exists())
+
+
 def test_program_from_files_runs():
     candidate = CommandCandidate(name="a", command=["./agent.sh"], files=["agent.sh"])
     check_command(candidate.command, candidate.files, FOLDERS, os.environ)

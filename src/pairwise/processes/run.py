@@ -21,10 +21,16 @@ _REMOVE = 'rm -rf -- "$1" || { chmod -R -- u+rwx "$1"; rm -rf -- "$1"; }'
 
 # No Python code runs when this process is killed, so a shell watches a pipe from it. If the pipe
 # closes before "done", the shell ends the group and removes the scratch folder. The work is in a
-# subshell because a Ray worker that exits kills its direct children.
+# subshell because a Ray worker that exits kills its direct children. A command that had
+# only just started, and whose group was not told yet, is found by its working directory.
 _WATCHER = f"""
 ( read -r group; read -r word
-  [ "$word" = done ] || {{ kill -s KILL -- "-$group"; sleep 1; {_REMOVE}; }} ); :
+  [ "$word" = done ] && exit
+  [ "$group" ] && kill -s KILL -- "-$group"
+  [ "$group" ] || for path in /proc/[0-9]*; do
+    [ "$path/cwd" -ef "$1" ] && kill -s KILL -- "-${{path#/proc/}}" "${{path#/proc/}}"
+  done
+  sleep 1; {_REMOVE} ); :
 """
 
 Limit = Literal["time", "stdout", "stderr"]
