@@ -172,6 +172,7 @@ class Cluster:
         kept = {name: value for name, value in os.environ.items() if name.startswith("PYTHON")}
         return kept | {
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "RAY_worker_niceness": "0",  # At Ray's 15, the tests beside these starve the workers.
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": self.token,
             "RAY_USAGE_STATS_ENABLED": "0",

@@ -9,16 +9,21 @@ SECRET = "whsec_" + "c2VjcmV0IG9mIHRoaXJ0eS10d28gYnl0ZXMsIG9rYXk="
 
 
 class Receiver:
-    """Answers with each of `statuses` in turn, and then with 204."""
+    """Answers with each of `statuses` in turn, and then with 204.
+
+    `messages` has those whose signature held on arrival: one is good for only five minutes.
+    """
 
     def __init__(self, host="127.0.0.1", statuses=()):
         self.requests = requests = []
+        self.messages = messages = []
         statuses = iter(statuses)
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 body = self.rfile.read(int(self.headers["content-length"]))
                 requests.append((body, dict(self.headers)))
+                messages.append(Webhook(SECRET).verify(*requests[-1]))
                 self.send_response(next(statuses, 204))
                 self.send_header("location", "/elsewhere")
                 self.end_headers()
@@ -37,7 +42,3 @@ class Receiver:
     def __exit__(self, *_):
         self._server.shutdown()
         self._server.server_close()
-
-    @property
-    def messages(self):
-        return [Webhook(SECRET).verify(*request) for request in self.requests]

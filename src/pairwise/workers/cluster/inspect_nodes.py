@@ -3,7 +3,6 @@
 import logging
 import pickle
 import sys
-import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,7 +10,8 @@ from pairwise.errors import InputError
 from pairwise.workers import placement
 from pairwise.workers.requirements import Need, embedded_model
 
-_PATIENCE = 30
+_FIRST_ANSWER, _NEXT_ANSWER = 120, 30
+"""Seconds to wait. If no node answers, the cluster is busy; if only one does not, it is lost."""
 _log = logging.getLogger("pairwise.cluster")
 
 
@@ -33,9 +33,9 @@ def inspect_nodes(needs: Sequence[tuple[str, Need]]) -> None:
         there = NodeAffinitySchedulingStrategy(node.id, soft=False)
         task = remote.options(num_cpus=0, max_retries=0, scheduling_strategy=there)
         asked[task.remote(ours, pickle.dumps(own))] = node.address
-    deadline = time.monotonic() + _PATIENCE
-    while asked and (ready := ray.wait([*asked], timeout=max(deadline - time.monotonic(), 0))[0]):
-        name = asked.pop(ready[0])
+    patience = _FIRST_ANSWER
+    while asked and (ready := ray.wait([*asked], timeout=patience)[0]):
+        name, patience = asked.pop(ready[0]), _NEXT_ANSWER
         try:
             problem = ray.get(ready[0])
         except RayTaskError as error:
@@ -46,7 +46,7 @@ def inspect_nodes(needs: Sequence[tuple[str, Need]]) -> None:
         if problem:
             raise InputError(f"On the node {name}, {problem}")
     for name in asked.values():
-        _skip(name, f"no answer in {_PATIENCE} s")
+        _skip(name, f"no answer in {patience} s")
 
 
 def _skip(node: str, cause: str) -> None:

@@ -30,6 +30,8 @@ _SETTINGS = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Selects loopback, on Linux too.
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # Would copy the working directory, .env included.
+    # At Ray's 15, other programs starve the workers, and with them commands that have a timeout.
+    "RAY_worker_niceness": "0",
 }
 
 _START_TRIES = 3
