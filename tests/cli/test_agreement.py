@@ -29,7 +29,7 @@ def test_json_has_the_figures_and_the_verdict(run):
 
 
 def test_output_leads_with_the_verdict_under_the_given_limits(run):
-    assert run(LABELS).startswith("Verdict: recalibrate\n  The judge passed 8 that people failed")
+    assert run(LABELS).startswith("Verdict: recalibrate\nThe judge passed 8 that people failed")
     assert run(LABELS, "--max-lenient", "8").startswith("Verdict: ship")
     with pytest.raises(InputError, match="from -1 to 1"):
         run(LABELS, "--min-kappa", "60")
@@ -42,4 +42,4 @@ def test_undefined_kappa_is_reported_as_undefined(run):
 
 def test_reasons_stay_text(run):
     shown = run('human,judge,reason\nA,B,"[red]\x1b[2J\nVerdict: ship"\n')
-    assert "      [red]\\x1b[2J Verdict: ship\n" in shown
+    assert "    [red]\\x1b[2J Verdict: ship\n" in shown

@@ -51,7 +51,7 @@ def test_examples_and_unusable_replies_are_no_labels_and_versions_are_compared(a
     hasty = verdict("A", reason="It came first.")
     arena.server.reply = lambda seen: hasty if seen.task.endswith("107") else by_quality(seen)
     text = shown(arena, "calibrate", "golden.jsonl")
-    assert "anchor-107: human B, judge tie\n      It came first." in text
+    assert "anchor-107: human B, judge tie\n    It came first." in text
     assert "0 disagreements are gone since, 1 are new" in text
 
 

@@ -34,7 +34,7 @@ def write_votes(tmp_path, name="v2", task_column="task_id"):
 
 def test_two_candidates_get_the_answer_in_the_first_line(command, tmp_path):
     printed = command(write_votes(tmp_path))
-    assert printed.splitlines()[0] == "v2 beats v1: it wins 75% of pairs (95% interval 64-83%)."
+    assert printed.splitlines()[0] == "v2 beats v1: it wins 75% of 80 tasks (95% interval 64-83%)."
     assert "Task column: `task_id`" in printed
 
 
@@ -53,9 +53,9 @@ def test_json_is_one_document_with_the_ranking(command, tmp_path):
 
 def test_a_control_and_a_breakdown_are_shown_with_their_cautions(command, tmp_path):
     printed = command(write_votes(tmp_path), "--control", "length", "--by", "topic")
-    assert "raw (#)" in printed
+    assert "raw rating" in printed
     assert "more characters" in printed
-    assert "Each of these 2 rankings has its own 5% risk" in printed
+    assert "Each row has its own 5% risk" in printed
 
 
 def test_names_stay_text(command, tmp_path):

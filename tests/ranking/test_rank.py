@@ -136,7 +136,7 @@ def test_an_undefeated_candidate_has_a_finite_rating_and_still_wins():
     best = ranking.ranking[0]
     assert ranking.leader.separated
     assert 1000 < best.low < best.rating - 100 < 2000
-    assert ranking.summary == "new beats old: it wins 100% of pairs (95% interval 82-100%)."
+    assert ranking.summary == "new beats old: it wins 100% of 20 tasks (95% interval 82-100%)."
 
 
 def test_three_straight_wins_separate_nothing():
@@ -190,7 +190,7 @@ def test_a_leader_is_not_separated_while_a_little_known_third_could_be_better():
     ranking = rank_outcomes(frame(rows))
     assert [s.candidate for s in ranking.ranking] == ["a", "b", "c"]
     assert (ranking.leader.separated, ranking.leader.rival) == (False, "c")
-    assert "separated from the runner-up, b, but not from c" in ranking.summary
+    assert "over c could be chance, though it beats the runner-up, b" in ranking.summary
 
 
 def test_head_to_head_is_seen_from_the_higher_ranked():

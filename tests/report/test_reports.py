@@ -12,6 +12,8 @@ from markdown_it import MarkdownIt
 
 from pairwise.api.reports import render, scorecard
 from pairwise.records.results.scorecards import Scorecard
+from pairwise.report.outline import Outline, Paragraph
+from pairwise.report.render.markdown import render_markdown
 from tests.arena import Arena, write_jsonl
 from tests.judge_server import JudgeServer, Response, better, quality, verdict
 from tests.report.batches import calibrate, cli, duel, fails_on
@@ -76,6 +78,7 @@ def test_scorecard_has_the_answer_then_gates_and_verifiers_before_the_ranking(ho
         "Gates",
         "Verifiers",
         "Ranking",
+        "Head to head",
         "Tags",
         "Cost and latency",
         "Judge health",
@@ -85,7 +88,7 @@ def test_scorecard_has_the_answer_then_gates_and_verifiers_before_the_ranking(ho
     ]
     text = Page(html).text
     assert text.index(card.result.rankings.overall.summary) < text.index("Anchors")
-    assert "never checked against people" in text
+    assert re.search(r"agrees with people\s*not tested: run", text)
     assert Scorecard.model_validate_json(card.model_dump_json()) == card
 
 
@@ -150,10 +153,9 @@ def test_markdown_has_no_mentions_links_images_or_broken_tables(hostile):
 
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(st.text("\\`*_[]()<>|~&$#@:!-+=.1a; \n", min_size=1, max_size=12).filter(str.strip))
-def test_any_text_reads_in_markdown_as_it_was_written(hostile_card, text):
-    result = hostile_card.result.model_copy(update={"reasons": (text,)})
-    markdown = render(hostile_card.model_copy(update={"result": result}), "markdown")
-    tokens = PARSER.parse(markdown.split("\n\n")[2])
+def test_any_text_reads_in_markdown_as_it_was_written(text):
+    markdown = render_markdown(Outline(Paragraph("The answer."), [Paragraph(text)]))
+    tokens = PARSER.parse(markdown.split("\n\n")[1])
     assert [token.type for token in tokens] == ["paragraph_open", "inline", "paragraph_close"]
     read = "".join(child.content for child in tokens[1].children if child.type == "text")
     assert read.replace("\u2060", "") == " ".join(text.split())
@@ -211,7 +213,7 @@ def test_report_goes_where_it_is_told_and_shows_a_calibration(arena, tmp_path, m
     assert cli(arena, "report").exit_code == 0
     html = (tmp_path / f"{result.batch}.html").read_text()
     assert "kappa 1.00 on 40 rows" in html
-    assert "never checked" not in html
+    assert "it passed on 40 labelled examples" in html
     as_json = cli(arena, "report", "-o", "out/card.md", "--json")
     assert json.loads(as_json.stdout)["result"]["batch"] == result.batch
     assert (tmp_path / "out/card.md").read_text().startswith("## Scorecard: arena")

@@ -29,7 +29,7 @@ def test_audit_counts_disagreements_conflicts_and_alerts(judged):
     }
     assert (audit["routed"], audit["routed_at_random"], audit["newly_queued"]) == (20, 10, 20)
     text = shown(judged, "audit", "latest")
-    assert "anchor accuracy" in text
+    assert "Anchor accuracy" in text
     assert "preferred despite failed tests" in text
     assert "Already in the queue: 20" in text
 

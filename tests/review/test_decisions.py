@@ -1,3 +1,4 @@
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
@@ -44,7 +45,7 @@ def test_view_has_the_baselines_reasons_beside_todays_and_no_ranking_unless_aske
     reasons = {(flip.earlier_reasons, flip.reasons) for flip in check.flips}
     assert reasons == {(("It is better.",), ("Less is more.",))}
     text = shown(origin, "review", "show")
-    for part in "before: A   It is better.", "today: B    Less is more.", "on the server's side":
+    for part in "Before, A: It is better.", "Now, B: Less is more.", "on the server's side":
         assert part in text
     for printed in text, invoke(origin, "review", "show", "--json").stdout:
         assert "poor" not in printed
@@ -75,7 +76,7 @@ def test_release_of_a_finished_batch_ranks_at_once_and_shows_in_every_report(hel
         for part in "released by grace", "Only the end drifted", "under the floor":
             assert part in report
     assert not any("\x1b" in report for report in reports[:-1])
-    assert "is sound" not in done.stdout
+    assert re.search("is unchanged +no", done.stdout)
     assert "released" in shown(held, "batches")
 
 
@@ -144,7 +145,7 @@ def test_release_waives_only_what_fired_and_a_stopped_batch_is_released_once_res
     assert [line["candidate"] for line in result["ranking"]] == ["good", "fair", "poor"]
     waived = [[waiver["check"] for waiver in each["waived"]] for each in result["decisions"]]
     assert waived == [["floor"], ["critical"]]
-    assert "passed the checks that were not waived" in shown(either, "show")
+    assert "passed the checks that were not waived" in shown(either, "show", "--detail")
     assert baselines(either) == (None, None)
 
 
@@ -240,6 +241,6 @@ def test_result_warns_of_many_position_flips_and_of_a_judge_that_people_never_ch
 
     assert "changed places" not in text_with_flips_on(2)
     for text in text_with_flips_on(3), shown(arena, "show", "--detail"):
-        assert "warning: In 30% of pairs, flips-3 named the other winner" in text
-        assert text.count("never checked against people") == 1
-        assert text.count("first shown wins") + text.count("shown first wins") == 1
+        assert "Warning: In 30% of comparisons, the judge named the other winner" in text
+        assert len(re.findall("agrees with people +not tested", text)) == 1
+    assert text.count("First shown wins") == 1

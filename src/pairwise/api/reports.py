@@ -7,6 +7,7 @@ from pairwise.api.gates import rules_for
 from pairwise.batch.results.current import result_of
 from pairwise.errors import InputError
 from pairwise.records.results.scorecards import Scorecard
+from pairwise.report.outlines.scorecard import scorecard_outline
 from pairwise.report.render.html import render_html
 from pairwise.report.render.markdown import render_markdown
 from pairwise.report.scorecard import scorecard_of
@@ -31,4 +32,4 @@ def render(card: Scorecard, format: Literal["html", "markdown"] = "html") -> str
     """One self-contained page, or Markdown that fits a pull request comment."""
     if format not in ("html", "markdown"):
         raise InputError(f'There is no report format "{format}".\nUse html or markdown.')
-    return render_html(card) if format == "html" else render_markdown(card)
+    return (render_html if format == "html" else render_markdown)(scorecard_outline(card))

@@ -32,14 +32,18 @@ def find_leader(names: list[str], scale: Scale) -> Leader:
     )
 
 
-def describe_lead(names: list[str], scale: Scale, leader: Leader, duel: HeadToHead | None) -> str:
+def describe_lead(
+    names: list[str], scale: Scale, leader: Leader, duel: HeadToHead | None, *, by_task: bool
+) -> str:
     """The answer. `duel` is given where a win rate says it all: two candidates and no control."""
     first, rival = leader.candidate, leader.rival
     best, other = names.index(first), names.index(rival)
     gap, margin = scale.gaps.value[best, other], scale.gaps[best].margin()[other]
     runner_up = names[scale.order()[1]]
     if duel is not None:
-        evidence = f"wins {duel.rate:.0%} of pairs"
+        games = duel.wins + duel.ties + duel.losses
+        unit = "task" if by_task and games == duel.tasks else "comparison"
+        evidence = f"wins {duel.rate:.0%} of {games:,} {unit}{'s' * (games != 1)}"
         if duel.low is not None and duel.high is not None:
             evidence += f" (95% interval {_percent(duel.low)}-{_percent(duel.high)}%)"
     else:
@@ -49,24 +53,22 @@ def describe_lead(names: list[str], scale: Scale, leader: Leader, duel: HeadToHe
             evidence += f" (95% interval {low:.0f} to {high:.0f})"
 
     if math.isnan(margin):
-        return f"There are too few tasks to separate {first} from {rival}: {first} {evidence}."
+        return f"No clear winner: too few tasks to tell {first} from {rival}. {first} {evidence}."
     if leader.separated and len(names) == 2:
         return f"{first} beats {rival}: it {evidence}."
     if leader.separated:
-        return f"{first} leads, and is separated from the runner-up, {rival}: it {evidence}."
+        return f"{first} leads, and beats the runner-up, {rival}: it {evidence}."
     if gap == 0:
-        return f"{first} and {rival} are level, and not separated: {first} {evidence}."
+        return f"No clear winner: {first} and {rival} are level. {first} {evidence}."
+    standing = f"{first}'s lead over {rival} could be chance"
     if rival != runner_up:
-        standing = f"is separated from the runner-up, {runner_up}, but not from {rival}"
-    else:
-        role = "the runner-up, " if len(names) > 2 else ""
-        standing = f"leads, but is not separated from {role}{rival}"
+        standing += f", though it beats the runner-up, {runner_up}"
     outlook = (
         f"If that gap is real, about {leader.more_tasks:,} more tasks would likely show it."
         if leader.more_tasks
         else f"So small a gap would take over {MOST_TASKS:,} more tasks to show."
     )
-    return f"{first} {standing}: it {evidence}. {outlook}"
+    return f"No clear winner: {standing}. {first} {evidence}. {outlook}"
 
 
 def adaptive_lead(result: AdaptiveResult, order: list[str]) -> tuple[Leader, str]:
@@ -76,13 +78,13 @@ def adaptive_lead(result: AdaptiveResult, order: list[str]) -> tuple[Leader, str
     leader = Leader(candidate=first, rival=rival, separated=result.winner is not None)
     if result.winner is not None:
         return leader, (
-            f"{first} is the winner: the adaptive schedule separated it from every other "
-            f"candidate in {result.pairs:,} pairs, with a 5% risk of error."
+            f"{first} is the winner: it beat every other "
+            f"candidate in {result.pairs:,} comparisons, with a 5% risk of error."
         )
     spent = "budget" if result.stopped == "out_of_budget" else "tasks"
     return leader, (
-        f"No winner: {first} was not separated from {list_names(result.contenders[1:])} "
-        f"when the {spent} ran out, after {result.pairs:,} pairs."
+        f"No clear winner: {first} had not beaten {list_names(result.contenders[1:])} "
+        f"when the {spent} ran out, after {result.pairs:,} comparisons."
     )
 
 

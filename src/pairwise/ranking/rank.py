@@ -61,7 +61,7 @@ def rank_outcomes(
     else:
         leader = find_leader(names, scale)
         duel = duels[0] if len(names) == 2 and scale is raw else None
-        summary = describe_lead(names, scale, leader, duel)
+        summary = describe_lead(names, scale, leader, duel, by_task="task" in frame.columns)
         if control in controlled:
             summary = f"With {HELD_EQUAL[control]} held equal: {summary}"
 

@@ -1,18 +1,22 @@
-"""The parts that a report is made of. Every string is plain text, for a rendering to escape."""
+"""What a result says, in blocks that the terminal, Markdown and HTML all render.
 
-from collections.abc import Iterable, Mapping
+Every string is plain text, for a renderer to escape.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import TYPE_CHECKING, Literal
 
-from pairwise.records.results.rankings import Ranking
-from pairwise.records.results.scorecards import Example
+if TYPE_CHECKING:
+    from pairwise.records.results.rankings import Ranking
+    from pairwise.records.results.scorecards import Example
 
 Tone = Literal["", "good", "bad", "warn", "quiet"]
 
 
 @dataclass(frozen=True)
 class Cell:
-    """A table's entry, or one figure beside the answer."""
+    """A table's entry, or one figure."""
 
     text: str
     note: str = ""
@@ -23,9 +27,10 @@ class Cell:
 
 @dataclass(frozen=True)
 class Paragraph:
-    kind: ClassVar = "paragraph"
     text: str
     tone: Tone = ""
+    command: str = ""
+    """What to type, which follows the text and is never wrapped."""
     batch: str = ""
     """Another batch that it speaks of, which a page links to."""
 
@@ -34,17 +39,24 @@ class Paragraph:
 class Heading:
     """A title within a section."""
 
-    kind: ClassVar = "heading"
     text: str
+
+
+@dataclass(frozen=True)
+class Figures:
+    """A few values, each under its label."""
+
+    cells: Mapping[str, Cell]
 
 
 @dataclass(frozen=True)
 class Table:
     """A header that starts with `>` is over numbers."""
 
-    kind: ClassVar = "table"
     headers: tuple[str, ...]
     rows: tuple[tuple[Cell, ...], ...]
+    chart: tuple[Literal["intervals", "heat map"], "Ranking"] | None = None
+    """What HTML draws with it."""
 
     @property
     def wordy(self) -> bool:
@@ -53,46 +65,59 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Standings:
-    """A ranking as a table, with one row for each standing. A page adds its charts."""
-
-    kind: ClassVar = "standings"
-    table: Table
-    ranking: Ranking
+class Diff:
+    lines: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Case:
-    """One pair, with its outputs."""
+    """One pair or row, and what was said of it."""
 
-    kind: ClassVar = "case"
     title: str
-    reasons: tuple[Cell, ...]
+    reasons: Sequence[Cell]
     """Each with who gave it as its note."""
-    example: Example
+    example: "Example | None" = None
+    """A real pair's task and outputs."""
+    texts: tuple[str, str, str] | None = None
+    """Or the task, A and B of a pair with a known answer."""
 
 
-Block = Heading | Paragraph | Table | Standings | Case
+@dataclass(frozen=True)
+class Detail:
+    """Blocks that wait for `--detail`, or for a click. `summary` stands in their place."""
+
+    summary: str
+    blocks: Sequence["Block"]
+
+
+Block = Heading | Paragraph | Figures | Table | Diff | Case | Detail
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: tuple[Block, ...]
+    blocks: Sequence[Block]
+    detail: bool = False
+    """In the terminal, it waits for `--detail`."""
+    key: str = ""
+    """What a page knows it by, to add a chart or a form to it."""
 
 
 @dataclass(frozen=True)
 class Outline:
-    """A whole report."""
+    """A whole result."""
 
-    title: str
-    subtitle: str
     answer: Paragraph
-    beside: tuple[Paragraph, ...]
+    beside: Sequence[Block] = ()
     """What must be read with the answer."""
-    figures: dict[str, Cell]
-    """The main judge's drift figures."""
-    sections: tuple[Section, ...]
+    sections: Sequence[Section] = ()
+    """An empty one is not shown."""
+    ending: Sequence[Block] = ()
+    """The cost and the next step. They are last in a terminal, and above a document's sections."""
+    title: str = ""
+    subtitle: str = ""
+    more: str = "Add --detail for the rest."
+    """What the terminal says where it has left out a section."""
 
 
 Row = Mapping[str, str | Cell]
@@ -104,3 +129,16 @@ def table_of(rows: Iterable[Row]) -> Table:
     used = {header for row in cells for header, cell in row.items() if cell.text}
     headers = tuple(dict.fromkeys(header for row in cells for header in row if header in used))
     return Table(headers, tuple(tuple(row.get(h, Cell("")) for h in headers) for row in cells))
+
+
+def tables(rows: Iterable[Row]) -> list[Table]:
+    """`table_of`, or nothing without rows."""
+    return [table] if (table := table_of(rows)).rows else []
+
+
+def paragraphs(texts: Iterable[str], tone: Tone = "") -> list[Paragraph]:
+    return [Paragraph(text, tone) for text in texts]
+
+
+def warnings(texts: Iterable[str]) -> list[Paragraph]:
+    return [Paragraph(f"Warning: {text}", "warn") for text in texts]

@@ -1,10 +1,16 @@
-"""Numbers and users' text as gates and reports write them."""
+"""Numbers and users' text as every result writes them."""
 
 import re
+from typing import TYPE_CHECKING
 
-from pairwise.records.settings.gates import Figure
+from pairwise.readers.problems import count as count
+from pairwise.readers.problems import short as short
 
-FIGURE_NAMES: dict[Figure, str] = {
+if TYPE_CHECKING:  # `--help` imports this file.
+    from pairwise.records.results.batch import Spend
+    from pairwise.records.settings.gates import Figure
+
+FIGURE_NAMES: dict["Figure", str] = {
     "mean_cost": "mean cost",
     "median_seconds": "median time",
     "p95_seconds": "95th percentile time",
@@ -23,7 +29,7 @@ _HIDDEN = re.compile(
 
 
 def visible(text: str) -> str:
-    """The text, with the characters that no page shows spelled out."""
+    """The text, with the characters that a page would hide or a terminal obey spelled out."""
     return _HIDDEN.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
@@ -35,8 +41,13 @@ def clipped(text: str, most: int) -> str:
     return f"{head}\n[{len(text) - len(head) - len(tail):,} characters left out]\n{tail}"
 
 
-def percent(share: float) -> str:
-    return f"{share:.1%}".replace(".0%", "%")
+def percent(share: float | None, missing: str = "none") -> str:
+    """With a decimal where there is one, so that 89.5% never reads as a floor of 90%."""
+    return missing if share is None else f"{share:.1%}".replace(".0%", "%")
+
+
+def decimal(value: float | None, places: int = 2) -> str:
+    return "undefined" if value is None else f"{value:.{places}f}"
 
 
 def points(difference: float) -> str:
@@ -45,6 +56,10 @@ def points(difference: float) -> str:
 
 def span(low: float | None, high: float | None) -> str:
     return "none" if low is None or high is None else f"{100 * low:.0f}-{high:.0%}"
+
+
+def interval(low: float | None, high: float | None) -> str:
+    return "too few for an interval" if low is None else f"95% interval {span(low, high)}"
 
 
 def amount(value: float) -> str:
@@ -58,7 +73,24 @@ def money(value: float) -> str:
     return f"${value:,.2f}" if value >= 1 or value == round(value, 2) else f"${amount(value)}"
 
 
-def figure_text(figure: Figure, value: float) -> str:
+def dollars(total: float) -> str:
+    """Rounder than `money`, which gates compare."""
+    return f"${total:,.2f}" if total >= 0.1 or not total else f"${total:.4f}"
+
+
+def estimated(cost: float | None) -> str:
+    if cost is None:
+        return "at an unknown price"
+    return f"for about {dollars(cost)}" if cost else "at no charge"
+
+
+def spent(spend: "Spend") -> str:
+    tokens = spend.input_tokens + spend.output_tokens
+    cost = f", {'over ' * bool(spend.unpriced_calls)}{dollars(spend.cost)}" if spend.cost else ""
+    return f"{count(spend.calls, 'judge call')}, {tokens:,} tokens{cost}"
+
+
+def figure_text(figure: "Figure", value: float) -> str:
     if figure == "mean_cost":
         return money(value)
     return amount(value) + " s" * figure.endswith("seconds")

@@ -98,5 +98,5 @@ def test_the_leader_sentence_follows_the_schedule_not_the_ordinary_interval():
     assert rank_outcomes(table).leader.separated
     assert result.winner is None
     assert not ranking.leader.separated
-    assert ranking.summary.startswith("No winner: c00 was not separated from c01")
+    assert ranking.summary.startswith("No clear winner: c00 had not beaten c01")
     assert [warning.kind for warning in ranking.warnings] == ["adaptive"]

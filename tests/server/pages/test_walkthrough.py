@@ -53,8 +53,8 @@ def test_batch_is_submitted_quarantined_labelled_promoted_and_released(files, pa
         main, quarantine = page.locator("main"), page.url
         expect(main).to_contain_text("Judge arena fell below the floor")
         flip = page.locator("article").first
-        expect(flip.locator(".said.right")).to_contain_text("It is better.")
-        expect(flip.locator(".said.wrong")).to_contain_text("The first is always fine.")
+        expect(flip.locator("li:has(.good)")).to_contain_text("It is better.")
+        expect(flip.locator("li:has(.bad)")).to_contain_text("The first is always fine.")
         expect(main).not_to_contain_text("challenger")
         page.get_by_role("link", name="Show the provisional ranking").click()
         expect(page.locator("#provisional")).to_contain_text("PROVISIONAL")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from pairwise.cli.commands.column_option import ColumnOption, mapping
-from pairwise.cli.terminal.console import JsonOption, print_json
+from pairwise.cli.terminal.console import JsonOption, emit
 
 
 def agreement(
@@ -20,10 +20,7 @@ def agreement(
 ) -> None:
     """Measure how far a judge's labels agree with people's: pass/fail, or A/B/tie."""
     from pairwise.api.agreement import agreement as measure
-    from pairwise.cli.views.checks import show_agreement
+    from pairwise.report.outlines.calibration import agreement_outline
 
     result = measure(file, min_kappa=min_kappa, max_lenient=max_lenient, columns=mapping(columns))
-    if as_json:
-        print_json(result)
-    else:
-        show_agreement(result)
+    emit(result, agreement_outline, as_json)

@@ -21,10 +21,12 @@ def audit(
 ) -> None:
     """Show how a batch's judge behaved, and queue pairs for people to label."""
     from pairwise.api import review
-    from pairwise.cli.views.audit import show_audit
+    from pairwise.cli.terminal.layout import show
+    from pairwise.report.outlines.audit import audit_outline
+    from pairwise.store.location import store_option
 
     found = review.audit(batch, sample=sample, outputs=outputs, store=store)
     if as_json:
         print_json(found)
     else:
-        show_audit(found)
+        show(audit_outline(found, store_option(store)))

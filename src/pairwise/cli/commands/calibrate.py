@@ -7,7 +7,7 @@ import typer
 
 from pairwise.cli.commands.column_option import ColumnOption, mapping
 from pairwise.cli.commands.judge import JudgeOption, TournamentOption
-from pairwise.cli.terminal.console import JsonOption, StoreOption, print_json, say
+from pairwise.cli.terminal.console import JsonOption, StoreOption, print_json
 
 if TYPE_CHECKING:
     from pairwise.records.versions.calibrations import CalibrationReport
@@ -31,7 +31,9 @@ def calibrate(
 ) -> None:
     """Run the judge over golden sets, and measure how far it agrees with people."""
     from pairwise.api import calibrate as api
+    from pairwise.cli.terminal.layout import show
     from pairwise.cli.terminal.progress import watching
+    from pairwise.report.outlines.calibration import calibration_outline
 
     with watching() as watcher:
         report = api.calibrate(
@@ -48,7 +50,7 @@ def calibrate(
     if as_json:
         print_json(_document(report))
     else:
-        _show(report)
+        show(calibration_outline(report))
 
 
 def _document(report: "CalibrationReport") -> dict[str, Any]:
@@ -57,27 +59,3 @@ def _document(report: "CalibrationReport") -> dict[str, Any]:
         return dict(report)
     found = report.results[0].agreement
     return dict(found) | dict(report) | {"warnings": (*found.warnings, *report.warnings)}
-
-
-def _show(report: "CalibrationReport") -> None:
-    from pairwise.cli.terminal.layout import count, paragraph
-    from pairwise.cli.views.checks import show_agreement
-    from pairwise.cli.views.judges import show_ending
-
-    if len(report.results) > 1:
-        shipping = sum(result.agreement.verdict == "ship" for result in report.results)
-        paragraph(f"Overall: {report.verdict}; {shipping} of {len(report.results)} ship.", "bold")
-        say()
-    for result in report.results:
-        subject = f'Criterion "{result.criterion}"' if result.criterion else "Pairs"
-        paragraph(f"{subject}, judged by {result.judge}@{result.version}", "bold")
-        previous = result.previous
-        show_agreement(result.agreement, previous.agreement if previous else None)
-        if result.examples_left_out:
-            paragraph(f"Left out as few-shot examples: {count(result.examples_left_out, 'row')}.")
-        if previous and previous.golden != result.golden:
-            paragraph(f"The last version, {previous.version}, was scored on other rows.", "yellow")
-        say()
-    for note in report.notes:
-        paragraph(f"note: {note}")
-    show_ending(report.warnings, report.spend, report.baseline_file)

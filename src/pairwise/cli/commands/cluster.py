@@ -11,8 +11,8 @@ import typer
 from pairwise.cli.commands.run import FileArgument, FreshOption, YesOption
 from pairwise.cli.commands.show import EXIT_CODES
 from pairwise.cli.terminal.console import JsonOption, StoreOption, err, print_json, say
+from pairwise.cli.terminal.jobs import show_started, show_submitted
 from pairwise.cli.terminal.logs import showing_events
-from pairwise.cli.views.jobs import show_started, show_submitted
 
 commands = typer.Typer()
 

@@ -1,18 +1,13 @@
 """`pairwise gate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from pairwise.cli.commands.report import BatchArgument, TournamentOption, save
 from pairwise.cli.commands.show import EXIT_CODES
-from pairwise.cli.terminal.console import JsonOption, StoreOption, print_json
-
-if TYPE_CHECKING:
-    from pairwise.records.settings.gates import GateResult
-
-_COLOURS = {"pass": "green", "fail": "red", "inconclusive": "yellow", "blocked": "red"}
+from pairwise.cli.terminal.console import JsonOption, StoreOption, emit
 
 
 def gate(
@@ -36,32 +31,11 @@ def gate(
     """
     from pairwise.api import gates
     from pairwise.report.gates.junit import junit_xml
+    from pairwise.report.outlines.gates import gates_outline
 
     result = gates.gate(batch, store=store, tournament=tournament, candidates=candidate or ())
     if junit:
         save(junit, junit_xml(result, inconclusive_passes=inconclusive_exit == 0))
-    (print_json if as_json else _show)(result)
+    emit(result, gates_outline, as_json)
     codes = {"pass": 0, "fail": 1, "inconclusive": inconclusive_exit}
     raise typer.Exit(codes.get(result.verdict, EXIT_CODES[result.status]))
-
-
-def _show(result: "GateResult") -> None:
-    from pairwise.cli.terminal.layout import paragraph
-    from pairwise.report.gates.apply import worst_first
-    from pairwise.report.wording import ANSWERS
-
-    paragraph(result.summary, f"bold {_COLOURS[result.verdict]}")
-    for reason in result.reasons:
-        paragraph(reason)
-    conditions = worst_first(result.conditions)
-    for subject in dict.fromkeys(each.subject for each in conditions):
-        paragraph("")
-        paragraph(subject, "bold")
-        for each in conditions:
-            if each.subject == subject:
-                answer = ANSWERS[each.verdict] + " (informs only)" * each.inform
-                paragraph(f"  {answer}: {each.name}", "" if each.inform else _COLOURS[each.verdict])
-                paragraph(f"      {each.detail}")
-    paragraph("")
-    for note in (*result.notes, f"Batch {result.batch}."):
-        paragraph(note, "dim")

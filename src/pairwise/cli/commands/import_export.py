@@ -10,6 +10,7 @@ from pairwise.cli.commands.report import BatchArgument
 from pairwise.cli.commands.show import EXIT_CODES
 from pairwise.cli.terminal.console import JsonOption, StoreOption, print_json, say
 from pairwise.records.files.formats import ExportFormat, ExportTable, ImportFormat
+from pairwise.report.wording import count
 
 if TYPE_CHECKING:
     from pairwise.records.files.import_export import Imported
@@ -85,7 +86,7 @@ def export(
 
 
 def _show_import(result: "Imported") -> None:
-    from pairwise.cli.terminal.layout import count, paragraph
+    from pairwise.cli.terminal.layout import paragraph
 
     if result.tournament:
         references = f" ({result.references:,} with a reference)" * bool(result.references)
@@ -114,20 +115,24 @@ def _show_import(result: "Imported") -> None:
 
 
 def _show_candidates(result: "Imported") -> None:
-    from pairwise.cli.terminal.layout import add_row, new_table, show_table
+    from pairwise.cli.terminal.layout import show_table
 
-    checked = any(candidate.checks for candidate in result.candidates)
-    headers = "candidate", ">outputs", ">empty", ">errors", ">mean chars"
-    table = new_table(*headers, *["passed"] * checked)
-    for each in result.candidates:
-        counts = (f"{n:,.0f}" for n in (each.outputs, each.empty, each.errors, each.mean_chars))
-        checks = (f"{name} {n.passed}/{n.passed + n.failed}" for name, n in each.checks.items())
-        add_row(table, each.name, *counts, *[", ".join(checks)] * checked)
-    show_table(table)
+    say()
+    show_table(
+        {
+            "candidate": each.name,
+            ">outputs": f"{each.outputs:,}",
+            ">empty": f"{each.empty:,}",
+            ">errors": f"{each.errors:,}",
+            ">mean chars": f"{each.mean_chars:,.0f}",
+            "passed": ", ".join(
+                f"{name} {n.passed}/{n.passed + n.failed}" for name, n in each.checks.items()
+            ),
+        }
+        for each in result.candidates
+    )
 
 
 def _show_files(files: dict[Path, int]) -> None:
-    from pairwise.cli.terminal.layout import count
-
     for path, rows in files.items():
         say(f"Wrote {count(rows, 'row')} to {path}")

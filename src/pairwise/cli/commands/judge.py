@@ -1,12 +1,24 @@
 """`pairwise judge` and its subcommands."""
 
 import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pairwise.cli.terminal.console import JsonOption, StoreOption, WhoOption, print_json
+from pairwise.cli.terminal.console import (
+    JsonOption,
+    StoreOption,
+    T,
+    WhoOption,
+    emit,
+    print_json,
+    say,
+)
+
+if TYPE_CHECKING:
+    from pairwise.report.outline import Outline
 
 app = typer.Typer(rich_markup_mode=None)
 
@@ -39,9 +51,9 @@ def versions(
             context.fail(f"Put the options after `{command}`.")
         return
     from pairwise.api.judge_versions import judges
-    from pairwise.cli.views.judges import show_judges
+    from pairwise.report.outlines.versions import judge_outline
 
-    (print_json if as_json else show_judges)(judges(tournament=tournament, store=store))
+    _emit_each(judges(tournament=tournament, store=store), judge_outline, as_json)
 
 
 @app.command()
@@ -53,10 +65,10 @@ def history(
 ) -> None:
     """Show anchor accuracy batch by batch, with breaks in method and decisions."""
     from pairwise.api import judge_versions
-    from pairwise.cli.views.judges import show_histories
+    from pairwise.report.outlines.judge_history import history_outline
 
     found = judge_versions.history(name, tournament=tournament, store=store)
-    (print_json if as_json else show_histories)(found)
+    _emit_each(found, history_outline, as_json)
 
 
 @app.command()
@@ -70,10 +82,10 @@ def diff(
 ) -> None:
     """Show what differs between two versions, by default the last two."""
     from pairwise.api import judge_versions
-    from pairwise.cli.views.judges import show_diff
+    from pairwise.report.outlines.versions import diff_outline
 
     found = judge_versions.diff(before, after, judge=judge, tournament=tournament, store=store)
-    (print_json if as_json else show_diff)(found)
+    emit(found, diff_outline, as_json)
 
 
 @app.command()
@@ -95,7 +107,7 @@ def approve(
     """Measure the judge now, and hold later batches to what it shows."""
     from pairwise.api import judge_decisions
     from pairwise.cli.terminal.progress import watching
-    from pairwise.cli.views.judges import show_approval
+    from pairwise.report.outlines.versions import approval_outline
 
     with watching() as watcher:
         approval = judge_decisions.approve(
@@ -108,7 +120,7 @@ def approve(
             progress=watcher.update,
             stop=watcher.stop,
         )
-    (print_json if as_json else show_approval)(approval)
+    emit(approval, approval_outline, as_json)
     raise typer.Exit(0 if approval.approved else 3)
 
 
@@ -161,11 +173,11 @@ def overlap(
     """Judge a batch's pairs with another version: agreement and rating shifts."""
     from pairwise.api import overlap as api
     from pairwise.cli.terminal.progress import watching
-    from pairwise.cli.views.overlap import show_overlap, show_overlap_plan
+    from pairwise.report.outlines.overlap import overlap_outline, overlap_plan_outline
 
     if dry_run:
         plan = api.overlap_dry_run(batch, tournament, judge=judge, pairs=pairs, store=store)
-        (print_json if as_json else show_overlap_plan)(plan)
+        emit(plan, overlap_plan_outline, as_json)
         return
     with watching() as watcher:
         found = api.overlap(
@@ -178,7 +190,7 @@ def overlap(
             progress=watcher.update,
             stop=watcher.stop,
         )
-    (print_json if as_json else show_overlap)(found)
+    emit(found, overlap_outline, as_json)
 
 
 def _freeze(
@@ -192,9 +204,20 @@ def _freeze(
     as_json: bool,
 ) -> None:
     from pairwise.api import judge_decisions
-    from pairwise.cli.views.judges import show_freeze
+    from pairwise.report.outlines.versions import freeze_outline
 
     decided = judge_decisions.freeze(
         name, until=until, reason=reason, who=who, tournament=file, baseline=baseline, store=store
     )
-    (print_json if as_json else show_freeze)(decided)
+    emit(decided, freeze_outline, as_json)
+
+
+def _emit_each(judges: Sequence[T], outline: Callable[[T], "Outline"], as_json: bool) -> None:
+    from pairwise.cli.terminal.layout import show
+
+    if as_json:
+        print_json(judges)
+    elif judges:
+        show(*map(outline, judges))
+    else:
+        say("No judges yet. `pairwise init` writes a tournament, and `pairwise run` starts one.")

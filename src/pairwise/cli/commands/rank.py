@@ -1,12 +1,13 @@
 """`pairwise rank`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from pairwise.cli.commands.column_option import ColumnOption, mapping
-from pairwise.cli.terminal.console import JsonOption, print_json, say
+from pairwise.cli.terminal.console import DetailOption, JsonOption, emit
 
 
 def rank(
@@ -35,27 +36,14 @@ def rank(
         typer.Option(metavar="COLUMN", help="Also rank within each value of this column."),
     ] = None,
     columns: ColumnOption = None,
+    detail: DetailOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Rank comparisons that you already have."""
     from pairwise.api.rank import rank as rank_files
-    from pairwise.cli.views.ranking import show_breakdown, show_ranking
+    from pairwise.report.outlines.ranking import votes_outline
 
     ranking = rank_files(
         files, task_column=task_column, control=control, by=by, columns=mapping(columns)
     )
-    if as_json:
-        print_json(ranking)
-        return
-    show_ranking(ranking)
-    if by is not None:
-        show_breakdown(by, ranking.by)
-    say()
-    if ranking.task_column is None:
-        say(
-            "No task column was used, so each row counts as independent. If rows share tasks, "
-            "the intervals are too narrow: name the column with --task-column.",
-            "yellow",
-        )
-    else:
-        say(f"Task column: `{ranking.task_column}`. Intervals are clustered by it.", "dim")
+    emit(ranking, partial(votes_outline, by=by), as_json, detail=detail)

@@ -6,7 +6,7 @@ import typer
 
 from pairwise.cli.commands import review_promote
 from pairwise.cli.commands.review_promote import CollectionOption
-from pairwise.cli.terminal.console import JsonOption, StoreOption, out, print_json, say
+from pairwise.cli.terminal.console import JsonOption, StoreOption, print_json, say
 from pairwise.errors import InputError
 
 commands = typer.Typer()
@@ -51,7 +51,7 @@ def queue(
 ) -> None:
     """List what is in the queue."""
     from pairwise.api import review
-    from pairwise.cli.terminal.layout import add_row, new_table, paragraph
+    from pairwise.cli.terminal.layout import paragraph, show_table
 
     page = review.review_queue(
         batch, collection=collection, who=who, only=only, after=after, limit=limit, store=store
@@ -64,14 +64,17 @@ def queue(
     if not page.items:
         say("No items." + " `pairwise audit BATCH` routes pairs to the queue." * (not page.notices))
     else:
-        table = new_table("item", "kind", "from", ">labels", "yours", "task")
-        table.columns[0].no_wrap = True
-        for line in page.items:
-            source, mine = line.batch or line.collection or "", "yes" if line.mine else ""
-            add_row(table, line.id, line.kind, source, str(line.reviewers), mine, line.excerpt)
-        if batch or collection:
-            del table.columns[2]
-        out.print(table)
+        show_table(
+            {
+                "item": line.id,
+                "kind": line.kind,
+                "from": "" if batch or collection else line.batch or line.collection or "",
+                ">labels": str(line.reviewers),
+                "yours": "yes" if line.mine else "",
+                "task": line.excerpt,
+            }
+            for line in page.items
+        )
         if page.next:
             say(f"There are more: add --after {page.next}")
 
@@ -85,7 +88,7 @@ def item(
 ) -> None:
     """Show an item in full: blind, and with the judge's verdict once you have labelled it."""
     from pairwise.api.review import reviewer
-    from pairwise.cli.views.queue_item import show_item, show_reveal
+    from pairwise.cli.terminal.queue_item import show_item, show_reveal
     from pairwise.review.labels.labelling import blind_item, reveal_item
     from pairwise.store.store import open_store
 
@@ -129,7 +132,7 @@ def label(
     """Label the queue by keyboard, or one --item with --winner or --grade."""
     from pairwise.api import review
     from pairwise.cli.terminal.label_loop import LabelLoop
-    from pairwise.cli.views.queue_item import show_reveal
+    from pairwise.cli.terminal.queue_item import show_reveal
     from pairwise.review.labels.labelling import scope_of
     from pairwise.store.store import open_store
 
@@ -164,17 +167,16 @@ def agreement(
 ) -> None:
     """Show how far labels agree with the judge and with each other, and the revised ranking."""
     from pairwise.api import review
-    from pairwise.cli.views.audit import show_revision, show_summary
+    from pairwise.cli.terminal.layout import show
+    from pairwise.report.outlines.labels import labels_outline
 
     batch = batch or (None if collection else "latest")  # Batches' slices do not pool.
     summary = review.label_summary(batch, collection=collection, store=store)
     revised = review.revised_ranking(batch, store=store) if batch else None
     if as_json:
         print_json({**dict(summary), "revised": revised})
-        return
-    show_summary(summary)
-    if revised:
-        show_revision(revised)
+    else:
+        show(labels_outline(summary, revised))
 
 
 @commands.command()
@@ -187,7 +189,7 @@ def add(
 ) -> None:
     """Queue single outputs that belong to no batch."""
     from pairwise.api import review
-    from pairwise.cli.terminal.layout import count
+    from pairwise.report.wording import count
 
     added = review.queue_outputs(file, collection, criteria=parse_criteria(criterion), store=store)
     if as_json:

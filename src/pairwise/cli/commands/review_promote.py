@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from pairwise.cli.terminal.console import JsonOption, StoreOption, WhoOption, out, print_json, say
+from pairwise.cli.terminal.console import JsonOption, StoreOption, WhoOption, print_json, say
 
 if TYPE_CHECKING:
     from pairwise.records.review.promotions import Promoted, Promotion
@@ -171,8 +171,8 @@ def _answer(promotion: "Promotion") -> str:
 
 
 def _finish(found: "Promoted", target: str, to: str | None, as_json: bool) -> None:
-    from pairwise.cli.terminal.layout import add_row, count, new_table, paragraph
-    from pairwise.verifiers.text import one_line
+    from pairwise.cli.terminal.layout import paragraph, show_table
+    from pairwise.report.wording import count, short
 
     if as_json:
         print_json(found)
@@ -190,13 +190,17 @@ def _finish(found: "Promoted", target: str, to: str | None, as_json: bool) -> No
         if found.written and target == "anchor":
             say("If the judge is approved, new anchors count from its next approval.")
     else:
-        table = new_table("id", "for", "labelled by", "answer", "reason", "task")
-        table.columns[0].min_width = len("review-") + 12
-        for p in found.promotions:
-            people, texts = ", ".join(p.reviewers), (one_line(t, 60) for t in (p.reason, p.task))
-            name = p.id if p.id.endswith(p.item) else f"{p.id} (item {p.item})"
-            add_row(table, name, p.criterion or "pairs", people, _answer(p), *texts)
-        out.print(table)
+        show_table(
+            {
+                "id": p.id if p.id.endswith(p.item) else f"{p.id} (item {p.item})",
+                "for": p.criterion or "pairs",
+                "labelled by": ", ".join(p.reviewers),
+                "answer": _answer(p),
+                "reason": short(p.reason),
+                "task": short(p.task),
+            }
+            for p in found.promotions
+        )
         option = "" if target == "anchor" else " --as golden"
         say(f"\nAdd them to a file: pairwise review promoted{option} --to FILE")
         say(f"Take one back: pairwise review withdraw ITEM{option} --why TEXT")

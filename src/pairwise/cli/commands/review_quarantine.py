@@ -1,12 +1,21 @@
 """`pairwise review`: a quarantine, and what people decide about it."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pairwise.cli.commands import run
-from pairwise.cli.terminal.console import JsonOption, StoreOption, WhoOption, err, plain, print_json
+from pairwise.cli.terminal.console import (
+    JsonOption,
+    StoreOption,
+    WhoOption,
+    emit,
+    err,
+    plain,
+    print_json,
+)
 
 commands = typer.Typer()
 
@@ -28,13 +37,12 @@ def show(
 ) -> None:
     """Show what the judge of a quarantined batch did, whether it matters and what to do."""
     from pairwise.api.quarantines import quarantine
-    from pairwise.cli.views.quarantine import show_quarantine
+    from pairwise.report.outlines.quarantine import quarantine_outline
+    from pairwise.store.location import store_option
 
     view = quarantine(batch, provisional=provisional, store=store)
-    if as_json:
-        print_json(view)
-    else:
-        show_quarantine(view, store, detail=detail, asked_for_ranking=provisional)
+    outline = partial(quarantine_outline, options=store_option(store), provisional=provisional)
+    emit(view, outline, as_json, detail=detail)
 
 
 @commands.command()
@@ -120,9 +128,9 @@ def export(
 ) -> None:
     """Write a whole batch as one file, to review it in another store."""
     from pairwise.api.quarantines import export_batch
-    from pairwise.cli.views.quarantine import show_export
+    from pairwise.report.outlines.transfers import export_outline
 
-    (print_json if as_json else show_export)(export_batch(batch, output, store=store))
+    emit(export_batch(batch, output, store=store), export_outline, as_json)
 
 
 @commands.command("import")
@@ -138,13 +146,11 @@ def import_(
 ) -> None:
     """Bring in an exported batch. It moves no baseline, feeds no cache and runs nothing."""
     from pairwise.api.quarantines import import_batch
-    from pairwise.cli.views.quarantine import show_import
+    from pairwise.report.outlines.transfers import import_outline
+    from pairwise.store.location import store_option
 
     transfer = import_batch(file, allow_run=allow_run, who=who, store=store)
-    if as_json:
-        print_json(transfer)
-    else:
-        show_import(transfer, store)
+    emit(transfer, partial(import_outline, options=store_option(store)), as_json)
 
 
 def _approve(batch: str, reason: str, who: str | None, store: str | None) -> bool:

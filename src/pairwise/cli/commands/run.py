@@ -10,7 +10,15 @@ import typer
 
 from pairwise.cli.commands.show import finish
 from pairwise.cli.terminal import json_output
-from pairwise.cli.terminal.console import JsonOption, StoreOption, WhoOption, print_json, say
+from pairwise.cli.terminal.console import (
+    DetailOption,
+    JsonOption,
+    StoreOption,
+    WhoOption,
+    emit,
+    print_json,
+    say,
+)
 
 if TYPE_CHECKING:
     from pairwise.records.results.batch import Result
@@ -48,6 +56,7 @@ def run(
     fresh: FreshOption = False,
     yes: YesOption = False,
     address: Annotated[str | None, typer.Option(metavar="HOST:PORT", help=_JOIN)] = None,
+    detail: DetailOption = False,
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -56,12 +65,12 @@ def run(
 
     if not dry_run:
         start = partial(tournaments.run, file, store=store, address=address, fresh=fresh, yes=yes)
-        drive(start, store, as_json)
+        drive(start, store, as_json, detail=detail)
         return
-    from pairwise.cli.views.dry_run import show_plan
+    from pairwise.report.outlines.dry_run import dry_run_outline
 
     plan = tournaments.dry_run(file, store=store, address=address, fresh=fresh)
-    (print_json if as_json else show_plan)(plan)
+    emit(plan, dry_run_outline, as_json)
 
 
 def resume(
@@ -100,7 +109,7 @@ def resume(
     from pairwise.launch import attempt
 
     if address and address.startswith(("http://", "https://")):
-        from pairwise.cli.views.jobs import show_started
+        from pairwise.cli.terminal.jobs import show_started
 
         limits = max_calls, max_cost, concurrency
         changes = attempt.changes_from(*limits, exclude or (), accept_failures, reason, who)
@@ -122,7 +131,9 @@ def resume(
     drive(go_on, store, as_json)
 
 
-def drive(start: "Callable[..., Result]", store: str | None, as_json: bool) -> None:
+def drive(
+    start: "Callable[..., Result]", store: str | None, as_json: bool, *, detail: bool = False
+) -> None:
     """Call `start` with a progress display and a way to stop, print its result, and exit."""
     from pairwise.api.results import show
     from pairwise.cli.terminal.progress import watching
@@ -138,4 +149,4 @@ def drive(start: "Callable[..., Result]", store: str | None, as_json: bool) -> N
             if watcher.batch:
                 json_output.known.update(batch=watcher.batch, status="incomplete", ranking=None)
             raise
-    finish(result, store, as_json)
+    finish(result, store, as_json, detail=detail)

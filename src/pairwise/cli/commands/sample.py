@@ -74,7 +74,7 @@ def sample(
 
 
 def _show(result: "SampleResult") -> None:
-    from pairwise.cli.terminal.layout import count
+    from pairwise.report.wording import count
 
     before = f"; {result.repeats:,} more had been drawn before" if result.repeats else ""
     say(f"Drew {count(result.drawn, 'new task')} from {count(result.records, 'record')}{before}.")

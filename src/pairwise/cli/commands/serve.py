@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from pairwise.cli.terminal.console import JsonOption, StoreOption, err, plain, print_json, say
-from pairwise.cli.terminal.layout import add_row, new_table, show_table
 from pairwise.errors import InputError, MissingExtraError
 
 if TYPE_CHECKING:
@@ -127,11 +126,17 @@ def list_tokens(store: StoreOption = None, json: JsonOption = False) -> None:
     if json:
         print_json(tokens)
     elif tokens:
-        table = new_table("name", "role", "created", "revoked")
-        for each in tokens:
-            revoked = f"{each.revoked:%Y-%m-%d}" if each.revoked else ""
-            add_row(table, each.name, each.role, f"{each.created:%Y-%m-%d}", revoked)
-        show_table(table)
+        from pairwise.cli.terminal.layout import show_table
+
+        show_table(
+            {
+                "name": each.name,
+                "role": each.role,
+                "created": f"{each.created:%Y-%m-%d}",
+                "revoked": f"{each.revoked:%Y-%m-%d}" if each.revoked else "",
+            }
+            for each in tokens
+        )
     else:
         say("There are no tokens. `pairwise token create NAME` makes one.")
 

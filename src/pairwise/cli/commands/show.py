@@ -4,7 +4,15 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from pairwise.cli.terminal.console import JsonOption, StoreOption, err, out, plain, print_json, say
+from pairwise.cli.terminal.console import (
+    DetailOption,
+    JsonOption,
+    StoreOption,
+    err,
+    plain,
+    print_json,
+    say,
+)
 
 if TYPE_CHECKING:
     from pairwise.records.results.batch import Result
@@ -23,7 +31,7 @@ EXIT_CODES = {
 def batches(store: StoreOption = None, as_json: JsonOption = False) -> None:
     """List the batches in the store, the newest first."""
     from pairwise.api import results
-    from pairwise.cli.terminal.layout import add_row, new_table
+    from pairwise.cli.terminal.layout import show_table
 
     found = results.batches(store=store)
     if as_json:
@@ -31,20 +39,20 @@ def batches(store: StoreOption = None, as_json: JsonOption = False) -> None:
     elif not found:
         say("No batches yet. `pairwise init` writes a tournament, and `pairwise run` starts one.")
     else:
-        table = new_table("batch", "status", "started", "result")
-        for column in table.columns[:3]:
-            column.no_wrap = True
-        for row in found:
-            started = f"{row.created.astimezone():%Y-%m-%d %H:%M}"
-            add_row(table, row.batch, row.status, started, row.headline.partition(". ")[0])
-        out.print(table)
+        show_table(
+            {
+                "batch": row.batch,
+                "status": row.status,
+                "started": f"{row.created.astimezone():%Y-%m-%d %H:%M}",
+                "result": row.headline.partition(". ")[0],
+            }
+            for row in found
+        )
 
 
 def show(
     batch: Annotated[str, typer.Argument(help="A batch id, or `latest`.")] = "latest",
-    detail: Annotated[
-        bool, typer.Option("--detail", help="Also every missed anchor, with the judge's reasons.")
-    ] = False,
+    detail: DetailOption = False,
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -65,19 +73,16 @@ def print_result(
 ) -> None:
     """With the command that comes next, where the batch waits for one."""
     from pairwise.api.review import revised_ranking
-    from pairwise.cli.views.result import show_result
-    from pairwise.store.location import resume_command, store_option
+    from pairwise.cli.terminal import layout
+    from pairwise.records.results.scorecards import Scorecard
+    from pairwise.report.outlines.scorecard import next_step, scorecard_outline
+    from pairwise.store.location import store_option
 
     if as_json:
         print_json(result)
+        for step in () if result.rankings else next_step(result, store_option(store)):
+            err.print(plain(f"\n{step.text} {step.command}"))
     else:
         revised = revised_ranking(result.batch, store=store) if result.rankings else None
-        show_result(result, revised, detail=detail)
-    hints = {
-        "incomplete": "What was paid for is stored. Go on with: "
-        + resume_command(result.batch, store),
-        "quarantined": "See what happened, and what to do: "
-        f"pairwise review show {result.batch}{store_option(store)}",
-    }
-    if hint := hints.get(result.status):
-        (err if as_json else out).print(plain(f"\n{hint}"))
+        outline = scorecard_outline(Scorecard.of(result, revised), store_option(store))
+        layout.show(outline, detail=detail)

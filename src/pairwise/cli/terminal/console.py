@@ -1,18 +1,26 @@
 """What every command shares: the two consoles, `--json`, and text that stays text."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 from rich.console import Console
 from rich.text import Text
 
 from pairwise.cli.terminal.json_output import write_document
+from pairwise.report.wording import visible
+
+if TYPE_CHECKING:
+    from pairwise.report.outline import Outline
+
+T = TypeVar("T")
 
 # Markup, emoji codes and highlighting are off, so a string is never read as an instruction.
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document on stdout.")]
+DetailOption = Annotated[bool, typer.Option("--detail", help="Also print all the evidence.")]
 StoreOption = Annotated[
     str | None,
     typer.Option(
@@ -27,13 +35,10 @@ WhoOption = Annotated[
     typer.Option("--by", metavar="NAME", help="Who decides.", show_default="your login name"),
 ]
 
-_CONTROLS = (*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A))
-_VISIBLE = {code: ascii(chr(code))[1:-1] for code in _CONTROLS if chr(code) not in "\n\t"}
-
 
 def plain(text: str, style: str = "") -> Text:
     """Users' or a model's text, with terminal escapes spelled out instead of obeyed."""
-    return Text(text.translate(_VISIBLE), style=style)
+    return Text(visible(text), style=style)
 
 
 def say(text: str = "", style: str = "") -> None:
@@ -46,3 +51,15 @@ def print_json(value: object) -> None:
     from pydantic_core import to_json
 
     write_document(to_json(value, indent=2, ensure_ascii=True).decode())
+
+
+def emit(
+    found: T, outline: Callable[[T], "Outline"], as_json: bool, *, detail: bool = False
+) -> None:
+    """Print a command's result: as JSON, or as its outline."""
+    if as_json:
+        print_json(found)
+    else:
+        from pairwise.cli.terminal.layout import show
+
+        show(outline(found), detail=detail)

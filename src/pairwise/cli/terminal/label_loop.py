@@ -8,12 +8,13 @@ import typer
 
 from pairwise.api import review
 from pairwise.cli.terminal.console import out, plain, say
-from pairwise.cli.terminal.layout import count, paragraph
-from pairwise.cli.views.queue_item import show_item, show_reveal
+from pairwise.cli.terminal.layout import paragraph
+from pairwise.cli.terminal.queue_item import show_item, show_reveal
 from pairwise.errors import InputError
 from pairwise.records.judging.pairs import Winner
 from pairwise.records.review.promotions import NOUNS, Target
 from pairwise.records.review.queue import BlindItem, Mark, Only, Reveal, Scope
+from pairwise.report.wording import count
 from pairwise.review.labels import labelling
 from pairwise.store.store import Store
 

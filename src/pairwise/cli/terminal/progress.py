@@ -14,8 +14,8 @@ from rich.table import Table
 
 from pairwise.cli.terminal import logs
 from pairwise.cli.terminal.console import err, plain
-from pairwise.cli.terminal.layout import dollars
 from pairwise.records.judging.plans import Progress
+from pairwise.report.wording import dollars
 
 _LOG_SECONDS = 15
 """Where stderr is no terminal: a line for each stage, and one this often within it."""

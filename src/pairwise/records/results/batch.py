@@ -10,6 +10,7 @@ from pairwise.records.judging.checks import JudgeHealth
 from pairwise.records.judging.pairs import FailureKind
 from pairwise.records.judging.plans import ScheduleKind
 from pairwise.records.results.rankings import Ranking, Standing, WinRate
+from pairwise.records.settings.gates import Figure
 from pairwise.records.settings.verifiers import VerifierSummary
 from pairwise.records.versions.history import Decision, Status
 
@@ -142,6 +143,19 @@ class CandidateResult(Record):
     median_seconds: float | None = None
     p95_seconds: float | None = None
     mean_cost: float | None = None
+
+    def figure(self, figure: Figure) -> float | None:
+        """A cost, a time, or a trajectory figure, with counts as means over trajectories."""
+        value: float | None
+        if figure in CandidateResult.model_fields:
+            value = getattr(self, figure)
+        elif (steps := self.trajectories) is None:
+            value = None
+        elif figure == "variation":
+            value = steps.variation
+        else:
+            value = getattr(steps, figure.removeprefix("tool_")) / steps.trajectories
+        return value
 
 
 class Rankings(Record):

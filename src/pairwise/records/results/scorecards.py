@@ -72,3 +72,8 @@ class Scorecard(Record):
     """Empty unless the batch has a ranking."""
     revised: Revision | None = None
     """The ranking with people's labels. Null until a pair has one."""
+
+    @classmethod
+    def of(cls, result: Result, revised: Revision | None = None) -> "Scorecard":
+        """Without gates and examples, which take a while to work out."""
+        return cls(result=result, incumbent=None, gates=None, examples=(), revised=revised)

@@ -75,11 +75,6 @@ def gated_by(tournament: Tournament, named: Sequence[str]) -> Sequence[str]:
     return named or [c.name for c in tournament.candidates if c.name != tournament.incumbent]
 
 
-def worst_first(conditions: Sequence[Condition]) -> list[Condition]:
-    order = "fail", "inconclusive", "pass"
-    return sorted(conditions, key=lambda each: (each.inform, order.index(each.verdict)))
-
-
 def _conditions(
     tournament: Tournament, measures: Measures, checked: Checked
 ) -> Iterator[Condition]:

@@ -19,7 +19,7 @@ from pairwise.records.settings.gates import (
     WinRateGate,
 )
 from pairwise.report.gates.bounds import ROUNDING, Bounds, difference_of, mean_of
-from pairwise.report.gates.measures import Measures, figure_of
+from pairwise.report.gates.measures import Measures
 from pairwise.report.wording import FIGURE_NAMES, figure_text, percent, points
 
 _GAPS = "verifier errors, failed calls or outputs without a result"
@@ -179,7 +179,7 @@ def _support(bounds: Bounds, confidence: float | None, *, signed: bool = False) 
 def _figure(gate: FigureGate, name: str, incumbent: str, measures: Measures) -> Found:
     figure, values, crashes = gate.figure, [], 0
     for who in (name, incumbent) if gate.needs_incumbent else (name,):
-        value = figure_of(measures.candidates[who], figure)
+        value = measures.candidates[who].figure(figure)
         crashed, unmeasured = measures.lacking(who, figure)
         if value is None or unmeasured:
             whose = who if value is None else f"{count(unmeasured, 'output')} of {who}"

@@ -8,7 +8,7 @@ from pairwise.batch.judging.replies import Replies
 from pairwise.batch.outputs.entries import Entries, Entry
 from pairwise.records.inputs.frozen import Inputs
 from pairwise.records.judging.outcomes import Outcome
-from pairwise.records.results.batch import CandidateResult, Result
+from pairwise.records.results.batch import Result
 from pairwise.records.review.queue import Scope
 from pairwise.records.settings.gates import Figure
 from pairwise.records.settings.verifiers import CRASH, SecretsVerifier, Status
@@ -158,17 +158,3 @@ class Measures:
 
 
 _SOURCES = {"mean_cost": "cost", "median_seconds": "seconds", "p95_seconds": "seconds"}
-
-
-def figure_of(candidate: CandidateResult, figure: Figure) -> float | None:
-    """A cost, a time, or a trajectory figure, with counts as means over trajectories."""
-    value: float | None
-    if figure in _SOURCES:
-        value = getattr(candidate, figure)
-    elif (steps := candidate.trajectories) is None:
-        value = None
-    elif figure == "variation":
-        value = steps.variation
-    else:
-        value = getattr(steps, figure.removeprefix("tool_")) / steps.trajectories
-    return value

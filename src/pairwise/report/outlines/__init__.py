@@ -1,1 +1,1 @@
-"""What each result says, and in which order."""
+"""What each kind of result says: one function from its record to an `Outline`."""

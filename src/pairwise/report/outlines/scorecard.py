@@ -1,180 +1,136 @@
-"""What a report says, and in which order. Both renderings follow this."""
+"""A batch's result: the first screen, and the evidence that follows it."""
 
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Iterator
 
-from pairwise.readers.problems import count
 from pairwise.records.results.batch import Result
-from pairwise.records.results.scorecards import Example, Scorecard
-from pairwise.records.settings.gates import GateResult
-from pairwise.records.versions.history import Decision
-from pairwise.report.gates.apply import worst_first
+from pairwise.records.results.scorecards import Scorecard
 from pairwise.report.outline import (
     Block,
-    Case,
-    Cell,
+    Heading,
     Outline,
     Paragraph,
     Section,
-    Table,
-    Tone,
+    paragraphs,
     table_of,
+    warnings,
 )
-from pairwise.report.outlines import candidates, judges
-from pairwise.report.wording import ANSWERS, money
+from pairwise.report.outlines import candidates, examples, gates, judge_checks, ranking
+from pairwise.report.outlines.cautions import cautions
+from pairwise.report.outlines.claims import claims
+from pairwise.report.outlines.headline import headline
+from pairwise.report.outlines.labels import revision
+from pairwise.report.outlines.versions import decisions
+from pairwise.report.wording import spent
 
-_TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "warn", "blocked": "bad"}
+
+def scorecard_outline(card: Scorecard, options: str = "") -> Outline:
+    """`options` end each command that it suggests, such as " --store other.db"."""
+    result = card.result
+    answer, *with_it = headline(result, card.revised)
+    return Outline(
+        answer,
+        beside=[
+            *with_it,
+            *_history(result),
+            *([gates.verdict(card.gates)] if card.gates and result.rankings else ()),
+            *claims(result),
+            *warnings(cautions(result)),
+        ],
+        sections=[*_sections(card)],
+        ending=[Paragraph(f"Cost: {spent(result.spend)}."), *next_step(result, options)],
+        title=result.name,
+        subtitle=f"Batch {result.batch}, {result.status}, {result.created:%Y-%m-%d %H:%M} UTC",
+        more=f"The rest: pairwise show {shlex.quote(result.batch)} --detail{options}",
+    )
 
 
-def outline_of(card: Scorecard) -> Outline:
+def next_step(result: Result, options: str = "") -> Iterator[Paragraph]:
+    steps = {
+        "incomplete": ("What was paid for is stored. Go on with:", "resume"),
+        "quarantined": ("See what happened, and what to do:", "review show"),
+        "trusted": ("Next, check some verdicts yourself:", "audit"),
+        "released": ("Next, check some verdicts yourself:", "audit"),
+    }
+    if step := steps.get(result.status):
+        yield Paragraph(step[0], command=f"pairwise {step[1]} {shlex.quote(result.batch)}{options}")
+
+
+def _history(result: Result) -> Iterator[Paragraph]:
+    """Why the batch has its status, and what people decided about it."""
+    parent = result.parent.batch if result.parent else ""
+    for notice in result.notices:
+        yield Paragraph(notice, "warn", batch=parent if notice.endswith(f"{parent} again.") else "")
+    if result.status != "released":  # Its reasons are among the notices, as what was waived.
+        alarms = tuple(a.message for j in result.judges if j.health for a in j.health.alarms)
+        # Alarms follow with their evidence.
+        lines = (text.splitlines() for text in result.reasons if not text.endswith(alarms))
+        yield from paragraphs(line for text in lines for line in text if line.strip())
+    if result.status == "incomplete":
+        yield Paragraph(f"Of {result.pairs.planned:,} comparisons: {result.pairs.describe()}.")
+    for each in result.decisions:
+        if each.kind == "rejudge":
+            yield Paragraph(f"The batch {each.subject} took its place.", batch=each.subject)
+
+
+def _sections(card: Scorecard) -> Iterator[Section]:
     result, rankings = card.result, card.result.rankings
     # Without a ranking, candidates keep the order of the tournament file.
     place = {standing.candidate: n for n, standing in enumerate(result.ranking or ())}
     field = sorted(result.candidates, key=lambda each: place.get(each.name, len(place)))
-    parts = {
-        "Failed checks": judges.alarms(result) if rankings is None else (),
-        "Gates": _gates(card.gates),
-        "Verifiers": candidates.verifiers(field),
-        "Ranking": candidates.ranking(result, card.incumbent),
-        "Revised with human labels": candidates.revision(result, card.revised),
-        "Tags": candidates.breakdown("tag", rankings.by_tag if rankings else {}),
-        "Dimensions": candidates.breakdown("dimension", rankings.by_dimension if rankings else {}),
+    failed = [
+        block
+        for judge in result.judges
+        if judge.health
+        for block in judge_checks.failed_checks(judge.name, judge.health)
+    ]
+    yield Section("Failed checks", [] if rankings else failed)
+    yield Section("Gates", [*gates.conditions(card.gates)] if card.gates else [])
+    yield Section("Verifiers", [*candidates.verifiers(field)], detail=True)
+    if rankings:
+        overall = rankings.overall
+        # Between two candidates, the answer has said what the table would.
+        table = [*ranking.standings(overall, card.incumbent)]
+        yield Section("Ranking", table, detail=len(place) == 2 or bool(result.uninformative))
+        if revised := card.revised:
+            yield revision(revised, overall, detail=not revised.order_changed)
+        yield from ranking.evidence(overall)
+        yield Section("Tags", [*ranking.breakdown("tag", rankings.by_tag)], detail=True)
+        dimensions = ranking.breakdown("dimension", rankings.by_dimension)
+        yield Section("Dimensions", [*dimensions], detail=True)
+    details = {
         "Criteria": candidates.criteria(field),
         "Trajectories": candidates.trajectories(field),
         "Cost and latency": candidates.costs(field),
-        "Judge health": judges.health(result),
-        "Verifier conflicts": _conflicts(card),
-        "Decisions": [decision_table(result.decisions)] if result.decisions else (),
-        "Provenance": _provenance(result),
-        "Wins and losses": _wins_and_losses(card),
+        "Judge health": _judges(result),
+        "Checks that the release waived": failed if rankings else (),
+        "Each judge's own ranking": ranking.breakdown(
+            "judge", rankings.by_judge if rankings else {}
+        ),
+        "Verifier conflicts": examples.conflicts(card),
+        "Decisions": decisions(result.decisions),
+        "Provenance": [_provenance(result)],
+        "Wins and losses": examples.wins_and_losses(card),
     }
-    sections = (Section(title, tuple(blocks)) for title, blocks in parts.items())
-    return Outline(
-        title=result.name,
-        subtitle=f"Batch {result.batch}, {result.status}, {result.created:%Y-%m-%d %H:%M} UTC",
-        answer=_answer(result),
-        beside=tuple(_beside(card)),
-        figures=judges.main_figures(result),
-        sections=tuple(section for section in sections if section.blocks),
-    )
+    yield from (Section(title, [*blocks], detail=True) for title, blocks in details.items())
 
 
-def _answer(result: Result) -> Paragraph:
-    if result.rankings:
-        return Paragraph(result.rankings.overall.summary)
-    tone: Tone = "bad" if result.status in ("quarantined", "rejected") else "warn"
-    return Paragraph(f"This batch is {result.status}, so it has no ranking.", tone)
+def _judges(result: Result) -> Iterator[Block]:
+    for judge in result.judges:
+        if result.panel:
+            yield Heading(f"Judge {judge.name}")
+        yield judge_checks.figures(judge)
+        if judge.health:
+            yield from judge_checks.scores(judge.health)
 
 
-def _beside(card: Scorecard) -> Iterator[Paragraph]:
-    result = card.result
-    yield from (Paragraph(notice, "warn") for notice in result.notices)
-    if result.status != "released":  # Its reasons are among the notices, as what was waived.
-        yield from map(Paragraph, result.reasons)
-    if parent := result.parent:
-        text = f"It judges the outputs of the quarantined batch {parent.batch} again."
-        yield Paragraph(text, batch=parent.batch)
-    for each in result.decisions:
-        if each.kind == "rejudge":
-            yield Paragraph(f"The batch {each.subject} took its place.", batch=each.subject)
-    if card.gates:
-        yield Paragraph(card.gates.summary, _TONES[card.gates.verdict])
-    if card.revised and card.revised.order_changed:
-        yield Paragraph("Human labels change the order: see the revised ranking.", "warn")
-    if result.status == "incomplete":
-        yield Paragraph(f"What was paid for is stored. Go on with: pairwise resume {result.batch}")
-    caveats = result.rankings.overall.warnings if result.rankings else ()
-    yield from (Paragraph(caveat.text, "warn") for caveat in caveats)
-    if result.warnings:
-        yield Paragraph(f"Provenance lists {count(len(result.warnings), 'warning')}.", "warn")
-
-
-def _gates(gates: GateResult | None) -> Iterator[Block]:
-    if gates is None or not gates.conditions:
-        return
-    yield table_of(
-        {
-            "result": Cell(ANSWERS[each.verdict], "informs only", "quiet")
-            if each.inform
-            else Cell(ANSWERS[each.verdict], tone=_TONES[each.verdict]),
-            "for": each.subject,
-            "condition": each.name,
-            "evidence": each.detail,
-        }
-        for each in worst_first(gates.conditions)
-    )
-    yield from (Paragraph(note, "quiet") for note in gates.notes)
-
-
-def _conflicts(card: Scorecard) -> Iterator[Block]:
-    if conflicts := card.result.verifier_conflicts:
-        rate = candidates.rate_cell(conflicts.rate)
-        yield Paragraph(
-            "Not shown the verifiers' results, the judge preferred the failing output in "
-            f"{conflicts.conflicts:,} of {count(conflicts.sampled, 'sampled pair')}: "
-            f"{rate.text} (95% interval {rate.note}). That changed no outcome."
-        )
-        yield from (_case(each) for each in card.examples if each.kind == "conflict")
-
-
-def _wins_and_losses(card: Scorecard) -> Iterator[Block]:
-    if cases := [_case(each) for each in card.examples if each.kind != "conflict"]:
-        yield Paragraph("The clearest pairs on each side, which are not a random sample.", "quiet")
-        yield from cases
-
-
-def _case(example: Example) -> Case:
-    own, other = example.own, example.other
-    where = f"task {example.task}" + (f", trial {example.trial}" if example.trial else "")
-    title = {
-        "win": f"{own.candidate} beats {other.candidate} on {where}",
-        "loss": f"{own.candidate} loses to {other.candidate} on {where}",
-        "conflict": f"The judge preferred {other.candidate} to {own.candidate} on {where}",
-    }[example.kind]
-    failures = [
-        Cell(finding.evidence, f"{side.candidate} fails {finding.verifier}", "bad")
-        for side in (own, other)
-        for finding in side.findings
-        if finding.status == "fail"
-    ]
-    opinions = [
-        Cell(
-            " ".join(each.reasons),
-            f"With {each.first} as A and {each.second} as B, judge {each.judge} chose "
-            f"{each.preferred or 'a tie'} (confidence {each.confidence:.2f})",
-        )
-        for each in example.opinions
-    ]
-    return Case(title, (*failures, *opinions), example)
-
-
-def decision_table(decisions: Sequence[Decision]) -> Table:
-    return table_of(
-        {
-            "when": f"{each.at:%Y-%m-%d}",
-            "who": each.who,
-            "decision": f"{each.kind.replace('_', ' ')} {each.subject}".strip(),
-            "reason": each.reason,
-        }
-        for each in decisions
-    )
-
-
-def _provenance(result: Result) -> Iterator[Block]:
-    pairs, spend = result.pairs, result.spend
-    paid = (
-        f"{count(spend.calls, 'judge call')}, {spend.input_tokens + spend.output_tokens:,} tokens"
-    )
-    if spend.cost:
-        paid += f", {'over ' * bool(spend.unpriced_calls)}{money(spend.cost)}"
+def _provenance(result: Result) -> Block:
     facts = {
         "batch": result.batch,
         "schedule": f"{result.schedule.replace('_', ' ')}, seed {result.seed}",
-        "pairs": f"{pairs.planned:,} planned: {pairs.describe()}",
-        "spent": paid,
+        "pairs": f"{result.pairs.planned:,} planned: {result.pairs.describe()}",
         "judges": ", ".join(f"{j.name}@{j.version} ({j.model})" for j in result.judges),
         "task set": result.task_set,
         "anchor set": result.anchor_set,
     }
-    if result.warnings:
-        yield table_of({"warning": warning} for warning in result.warnings)
-    yield table_of({"input or total": what, "value": value} for what, value in facts.items())
+    return table_of({"input or total": what, "value": value} for what, value in facts.items())

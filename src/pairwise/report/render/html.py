@@ -1,4 +1,4 @@
-"""A scorecard as one HTML page that runs no script and loads nothing."""
+"""An outline as one HTML page that runs no script and loads nothing."""
 
 import base64
 import hashlib
@@ -8,17 +8,15 @@ from importlib.resources import files
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
-from pairwise.readers.problems import count, short
-from pairwise.records.results.scorecards import Scorecard
-from pairwise.report.outlines.scorecard import outline_of
+from pairwise.report.outline import Outline
 from pairwise.report.render import charts, diffs
-from pairwise.report.wording import visible
+from pairwise.report.wording import count, short, visible
 
 
-def render_html(card: Scorecard) -> str:
+def render_html(outline: Outline) -> str:
     style = stylesheet()
     page = _template().render(
-        outline=outline_of(card),
+        outline=outline,
         style=Markup(style),
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
     )
@@ -42,6 +40,7 @@ def environment(*more: BaseLoader) -> Environment:
         auto_reload=False,
     )
     made.globals.update(charts=charts, diff_view=diffs, count=count, short=short)
+    made.filters["kind"] = lambda block: type(block).__name__
     return made
 
 

@@ -1,15 +1,24 @@
-"""A scorecard as GitHub's Markdown, short enough for a pull request comment."""
+"""An outline as GitHub's Markdown, short enough for a pull request comment."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, count
 
-from pairwise.readers.problems import short
-from pairwise.records.results.scorecards import Exhibit, Scorecard
-from pairwise.report.outline import Block, Case, Cell, Heading, Outline, Paragraph, Standings, Table
-from pairwise.report.outlines.scorecard import outline_of
-from pairwise.report.wording import clipped, visible
+from pairwise.records.results.scorecards import Exhibit
+from pairwise.report.outline import (
+    Block,
+    Case,
+    Cell,
+    Detail,
+    Diff,
+    Figures,
+    Heading,
+    Outline,
+    Paragraph,
+    Table,
+)
+from pairwise.report.wording import clipped, short, visible
 
 MAX_BYTES = 64_000
 """GitHub takes 65,536 characters."""
@@ -41,8 +50,7 @@ _ROOMS = (
 _CUT = "_Shortened to fit a comment. The HTML report has the rest._"
 
 
-def render_markdown(card: Scorecard) -> str:
-    outline = outline_of(card)
+def render_markdown(outline: Outline) -> str:
     for room in _ROOMS:
         parts = list(_parts(outline, room))
         ends = accumulate(len(part.encode()) + 2 for part in parts)
@@ -55,38 +63,41 @@ def render_markdown(card: Scorecard) -> str:
 
 def _parts(outline: Outline, room: _Room) -> Iterator[str]:
     """Each part is complete, so the document may end after any of them."""
-    yield f"## Scorecard: {_text(outline.title, room)}"
+    if outline.title:
+        yield f"## Scorecard: {_text(outline.title, room)}"
     yield f"**{_text(outline.answer.text, _ROOMS[0])}**"
-    for paragraph in outline.beside[: room.rows]:
-        yield _block(paragraph, room)
-    yield _table(Table(tuple(outline.figures), (tuple(outline.figures.values()),)), room)
+    yield from _blocks(outline.beside, room)
+    yield from _blocks(outline.ending, room)
     for section in outline.sections:
-        cases = [block for block in section.blocks if isinstance(block, Case)]
-        yield f"### {section.title}"
-        for block in [b for b in section.blocks if not isinstance(b, Case)][: room.rows]:
+        if section.blocks:
+            yield f"### {_text(section.title, room)}"
+            yield from _blocks(section.blocks, room)
+
+
+def _blocks(blocks: Sequence[Block], room: _Room) -> Iterator[str]:
+    cases, others = count(), count()
+    for block in blocks:
+        if next(cases) < room.cases if isinstance(block, Case) else next(others) < room.rows:
             yield _block(block, room)
-        yield from (_block(case, room) for case in cases[: room.cases])
 
 
 def _block(block: Block, room: _Room) -> str:
     match block:
-        case Paragraph(text, tone):
-            line = _text(text, room)
-            return (
-                f"**{line}**"
-                if tone in ("good", "bad")
-                else f"> {line}"
-                if tone == "warn"
-                else line
-            )
+        case Paragraph(text, tone, command):
+            line = _text(f"{text} {command}", room)
+            return {"good": "**{}**", "bad": "**{}**", "warn": "> {}"}.get(tone, "{}").format(line)
         case Heading(text):
             return f"#### {_text(text, room)}"
+        case Figures(cells):
+            return _table(Table(tuple(cells), (tuple(cells.values()),)), room)
         case Table():
             return _table(block, room)
-        case Standings():
-            return _table(block.table, room)
+        case Diff(lines):
+            return _fenced("\n".join(lines), "diff", room)
         case Case():
             return _case(block, room)
+        case Detail(_, blocks):
+            return "\n\n".join(_blocks(blocks, room))
 
 
 def _table(table: Table, room: _Room) -> str:
@@ -107,21 +118,17 @@ def _cell(cell: Cell, room: _Room) -> str:
 
 
 def _case(case: Case, room: _Room) -> str:
-    example = case.example
     reasons = (
         "- " + ": ".join(_text(part, room) for part in (each.note, each.text) if part)
         for each in case.reasons[:8]
     )
-    parts = [
-        f"**{_text(case.title, room)}**",
-        "\n".join(reasons),
-        "<details><summary>Task and outputs</summary>",
-        _fenced(example.prompt, "text", room),
-        *_exhibit(example.own, room),
-        *_exhibit(example.other, room),
-        "</details>",
-    ]
-    return "\n\n".join(filter(None, parts))
+    shown = [_fenced(text, "text", room) for text in case.texts or ()]
+    if example := case.example:
+        shown.append(_fenced(example.prompt, "text", room))
+        shown += (*_exhibit(example.own, room), *_exhibit(example.other, room))
+    if shown:
+        shown = ["<details><summary>Task and outputs</summary>", *shown, "</details>"]
+    return "\n\n".join(filter(None, [f"**{_text(case.title, room)}**", "\n".join(reasons), *shown]))
 
 
 def _exhibit(exhibit: Exhibit, room: _Room) -> Iterator[str]:

@@ -1,19 +1,16 @@
 """A quarantine: what the judge did, whether it matters, and the decision."""
 
-import json
-from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Query, Request, Response
 
 from pairwise.errors import InputError
-from pairwise.records.review.quarantines import FiredCheck, Flip, JudgeTrouble, Onset
+from pairwise.records.review.quarantines import Onset
 from pairwise.records.service.submissions import QuarantineDecision
-from pairwise.report.outline import Table, table_of
-from pairwise.report.outlines.candidates import standings
-from pairwise.report.outlines.scorecard import decision_table
+from pairwise.report.outlines.judge_checks import FIRST_WRONG
+from pairwise.report.outlines.quarantine import quarantine_outline
 from pairwise.review.quarantine.decisions import MAX_REASON
 from pairwise.review.quarantine.show import quarantine
 from pairwise.server.access import BatchId, FrontDesk, OpenStore, Reader, Reviewer
@@ -25,26 +22,6 @@ from pairwise.store.store import Store
 
 router = APIRouter()
 
-_FIRST_FLIPS = 3
-_SUMMARIES = {
-    "floor": "fell below the floor on its anchors",
-    "critical": "missed a critical anchor",
-    "fall": "does worse on its anchors than it did",
-    "sample": "changed its verdicts on real pairs",
-    "padded": "missed anchors that were padded to a real pair's length",
-    "no_anchors": "has no anchor that counts",
-}
-
-
-@dataclass(frozen=True)
-class _Trouble:
-    judge: JudgeTrouble
-    summary: str
-    checks: list[tuple[FiredCheck, list[list[Flip]]]]
-    """Each with its wrong answers, by anchor."""
-    settings: Table
-    timeline: Trend | None
-
 
 @router.get("/batches/{batch}/quarantine")
 def quarantine_page(
@@ -53,7 +30,7 @@ def quarantine_page(
     store: OpenStore,
     batch: BatchId,
     provisional: bool = False,
-    flips: Annotated[int, Query(ge=1)] = _FIRST_FLIPS,
+    flips: Annotated[int, Query(ge=1)] = FIRST_WRONG,
 ) -> Response:
     return _show(request, store, batch, provisional=provisional, flips=flips)
 
@@ -86,50 +63,23 @@ def _show(
     problem: Problem | None = None,
     *,
     provisional: bool = False,
-    flips: int = _FIRST_FLIPS,
+    flips: int = FIRST_WRONG,
     typed: dict[str, str] | None = None,
 ) -> Response:
     view = quarantine(store, batch, provisional=provisional)
     floor = store.batches.setup(batch).tournament.calibration.min_accuracy
+    outline = quarantine_outline(view, provisional=provisional, first=flips)
     return render(
         request,
         "quarantine.html",
         problem,
         head=head_of(store, batch),
         view=view,
-        troubles=[_trouble(judge, floor) for judge in view.judges],
-        decisions=decision_table(view.decisions),
-        standings=standings,
-        most_flips=flips,
+        # The page has a form for each step.
+        outline=replace(outline, sections=[s for s in outline.sections if s.key != "decide"]),
+        timelines={f"onset-{n}": _timeline(j.onset, floor) for n, j in enumerate(view.judges)},
         typed=typed or {},
     )
-
-
-def _trouble(judge: JudgeTrouble, floor: float) -> _Trouble:
-    faults = ["is not the approved version"] * bool(judge.objection)
-    faults += (_SUMMARIES[check.check] for check in judge.checks)
-    settings = table_of(
-        {
-            "setting": change.setting,
-            "before": json.dumps(change.before, ensure_ascii=False),
-            "now": json.dumps(change.after, ensure_ascii=False),
-        }
-        for change in (judge.diff.settings if judge.diff else ())
-    )
-    return _Trouble(
-        judge=judge,
-        summary=f"Judge {judge.name} {' and '.join(dict.fromkeys(faults))}.",
-        checks=[(check, _by_anchor(check)) for check in judge.checks],
-        settings=settings,
-        timeline=_timeline(judge.onset, floor),
-    )
-
-
-def _by_anchor(check: FiredCheck) -> list[list[Flip]]:
-    found = defaultdict(list)
-    for flip in check.flips:
-        found[flip.subject].append(flip)
-    return list(found.values())
 
 
 def _timeline(onset: Onset, floor: float) -> Trend | None:

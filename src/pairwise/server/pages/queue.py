@@ -5,12 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request, Response
 
 from pairwise.api import review
-from pairwise.readers.problems import count
-from pairwise.records.review.audits import LabelSummary, SliceAgreement
 from pairwise.records.review.promotions import NOUNS, Promotion, Target
 from pairwise.records.review.queue import Only, Scope
-from pairwise.report.outline import Cell
-from pairwise.report.wording import percent, span
+from pairwise.report.outlines.labels import agreement
 from pairwise.review.labels.agreement import label_summary
 from pairwise.review.labels.labelling import list_queue, next_item, queue_counts, scope_of
 from pairwise.review.promotion.file_text import anchors_file, golden_file
@@ -53,7 +50,7 @@ def queue_page(
         counts=counts,
         collections={} if any(scope) else store.queue.collections(),
         summary=summary,
-        figures=summary and _figures(summary),
+        agreement=summary and [*agreement(summary)],
         anchors=len(anchors),
         golden=list(dict.fromkeys(each.criterion for each in golden)),
         promoted=sorted((*anchors, *golden), key=lambda each: each.at, reverse=True)[:PAGE_SIZE],
@@ -87,35 +84,3 @@ def _in_use(store: Store, scope: Scope, target: Target) -> tuple[Promotion, ...]
 def _download(name: str, text: str) -> Response:
     saved = {"content-disposition": f'attachment; filename="{name}"'}
     return Response(text, media_type="text/plain", headers=saved)
-
-
-def _figures(summary: LabelSummary) -> dict[str, Cell]:
-    figures = {}
-    if summary.random.pairs:
-        figures["With the judge, on random pairs"] = _with_judge(summary.random, estimate=True)
-    if summary.doubtful.pairs:
-        figures["On pairs picked for doubt"] = _with_judge(summary.doubtful, estimate=False)
-    for name, found in summary.criteria.items():
-        if found.agreement is not None:
-            errors = f"{found.lenient} too lenient, {found.strict} too strict"
-            note = f"of {count(found.rows, 'grade')}; {errors}"
-            figures[f"With the judge, on {name}"] = Cell(percent(found.agreement), note)
-    among = summary.between_reviewers
-    alpha = "" if among.alpha is None else f"; Krippendorff's alpha {among.alpha:.2f}"
-    figures["Between reviewers"] = (
-        Cell(f"{among.unanimous:,} of {among.shared:,}", f"shared questions{alpha}")
-        if among.shared
-        else Cell("no data", "no item has two reviewers", "quiet")
-    )
-    return figures
-
-
-def _with_judge(part: SliceAgreement, *, estimate: bool) -> Cell:
-    labelled = f"{part.labelled:,} of {part.pairs:,} labelled"
-    if (found := part.agreement) is None:
-        return Cell("no data", labelled, "quiet")
-    reach = "no estimate for the batch"
-    if estimate:
-        interval = f"95% interval {span(found.low, found.high)}"
-        reach = "too few for an interval" if found.low is None else interval
-    return Cell(percent(found.rate), f"{labelled}; {reach}")

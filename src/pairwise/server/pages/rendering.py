@@ -11,7 +11,7 @@ from jinja2 import PackageLoader
 from pairwise.errors import InputError
 from pairwise.records.review.queue import Scope
 from pairwise.records.versions.history import Status
-from pairwise.report.outline import Tone
+from pairwise.report.outlines.judge_history import STATUS_TONES
 from pairwise.report.render.html import environment
 from pairwise.report.wording import clipped, percent, visible
 from pairwise.server.access import caller_of
@@ -23,14 +23,6 @@ from pairwise.store.store import Store
 PAGE_SIZE = 50
 OUTPUT_CHARS = 60_000
 """Of each part of an output. The API gives the whole."""
-
-STATUS_TONES: dict[Status, Tone] = {
-    "trusted": "good",
-    "released": "warn",
-    "incomplete": "warn",
-    "quarantined": "bad",
-    "rejected": "quiet",
-}
 
 templates = environment(PackageLoader("pairwise.server.pages"))
 templates.globals.update(links=links, asset=asset_address, tones=STATUS_TONES, Scope=Scope)

@@ -11,7 +11,7 @@ from pairwise.records.results.batch import Result
 from pairwise.records.results.scorecards import Example, Scorecard
 from pairwise.records.review.audits import Revision
 from pairwise.report.gates.apply import Checked
-from pairwise.report.outlines.scorecard import outline_of
+from pairwise.report.outlines.scorecard import scorecard_outline
 from pairwise.report.scorecard import scorecard_of
 from pairwise.server.pages import links
 from pairwise.server.pages.rendering import Head, templates
@@ -24,7 +24,7 @@ _PATIENCE_SECONDS = 0.1
 def scorecard_html(store: Store, head: Head) -> tuple[Markup, bool]:
     """The scorecard, and whether it is whole."""
     if not head.ranked:
-        return _html(_bare(result_of(store, head.batch))), True
+        return _html(Scorecard.of(result_of(store, head.batch))), True
     ranked = read_ranked(store, head.batch)
     whole = ranked.once(_whole, ranked.checked(), ranked.revised())
     if wait([whole], _PATIENCE_SECONDS).done:
@@ -41,11 +41,7 @@ def _whole(
 
 @lru_cache(maxsize=16)
 def _partial(ranked: Ranked) -> Markup:
-    return _html(_bare(ranked.result))
-
-
-def _bare(result: Result) -> Scorecard:
-    return Scorecard(result=result, incumbent=None, gates=None, examples=())
+    return _html(Scorecard.of(ranked.result))
 
 
 def _html(card: Scorecard) -> Markup:
@@ -54,4 +50,4 @@ def _html(card: Scorecard) -> Markup:
         return links.pair(card.result.batch, PairId(example.task, example.trial, *sides))
 
     template = templates.get_template("scorecard.html")
-    return Markup(template.render(outline=outline_of(card), link=link))
+    return Markup(template.render(outline=scorecard_outline(card), link=link))

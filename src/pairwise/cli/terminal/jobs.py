@@ -22,18 +22,22 @@ def show_started(batch: str, address: str, as_json: bool) -> None:
 
 
 def show_submitted(found: "Submitted", address: str, as_json: bool) -> None:
-    from pairwise.cli.views.result import show_result
+    from pairwise.cli.terminal.layout import show
+    from pairwise.records.results.scorecards import Scorecard
+    from pairwise.report.outlines.scorecard import scorecard_outline
 
     if as_json:
         print_json(found)
         return
     if found.result:
-        show_result(found.result, detail=False)
+        # `resume` starts a job there. The other commands read the cluster's store.
+        options = f" --address {shlex.quote(address)}" * (found.result.status == "incomplete")
+        show(scorecard_outline(Scorecard.of(found.result), options))
     else:
         say(f"Batch {found.batch} is {found.status}. {found.message}")
     say()
     for job in found.jobs:
         say(f"Job {job.id}: {job.state}, started {job.started.astimezone():%Y-%m-%d %H:%M}", "dim")
-    if found.status == "incomplete":
+    if found.status == "incomplete" and not found.result:
         command = shlex.join(["pairwise", "resume", found.batch, "--address", address])
         say(f"\nWhat was paid for is stored. Go on with: {command}")

@@ -1,0 +1,70 @@
+"""What a batch would do and cost."""
+
+from collections.abc import Iterable, Iterator
+
+from pairwise.records.judging.plans import Margin, Plan, PlanItem
+from pairwise.report.outline import Outline, Paragraph, Table, paragraphs, tables, warnings
+from pairwise.report.wording import count, dollars, estimated
+
+_SCHEDULES = {
+    "round_robin": "a round robin",
+    "incumbent": "each against the incumbent",
+    "sparse": "a sparse schedule",
+    "adaptive": "an adaptive schedule",
+}
+
+
+def dry_run_outline(plan: Plan) -> Outline:
+    most = "at most " if plan.schedule == "adaptive" else ""
+    calls = count(plan.calls, "judge call")
+    note = (
+        "Tokens are estimates, and a model that reasons first writes several times as many. "
+        "A borderline check asks again, and a failed call is retried."
+    )
+    if plan.cost is None:
+        note += " For a cost, give the judge a `price: {input: ..., output: ...}`."
+    return Outline(
+        Paragraph(f"The batch would make {most}{calls}, {estimated(plan.cost)}."),
+        [*paragraphs(_scope(plan, most)), *planned_calls(plan.items), Paragraph(note, "quiet")],
+        ending=warnings(plan.warnings),
+    )
+
+
+def planned_calls(items: Iterable[PlanItem]) -> list[Table]:
+    return tables(
+        {
+            "by": item.by,
+            "for": item.what,
+            ">calls": f"{item.calls:,}",
+            ">tokens in": f"{item.input_tokens:,}",
+            ">tokens out": f"{item.output_tokens:,}",
+            ">cost": "?" if item.cost is None else dollars(item.cost),
+        }
+        for item in items
+    )
+
+
+def _scope(plan: Plan, most: str) -> Iterator[str]:
+    yield (
+        f"{count(plan.candidates, 'candidate')} on {count(plan.tasks, 'task')}, "
+        f"{_SCHEDULES[plan.schedule]}: {most}{count(plan.pairs, 'pair')}."
+    )
+    if plan.decided_by_verifier:
+        yield f"Verifiers decide {count(plan.decided_by_verifier, 'pair')} without a judge."
+    if plan.reused_calls:
+        yield f"{count(plan.reused_calls, 'verdict')} of trusted batches will be reused."
+    yield from map(_margin_line, plan.margins)
+
+
+def _margin_line(margin: Margin) -> str:
+    goal = (
+        f"a win rate above {100 * margin.threshold:g}% at {100 * margin.confidence:g}% confidence"
+    )
+    meet = f"Two candidates meet on {count(margin.tasks, 'task')}"
+    needed = margin.threshold + margin.margin
+    if margin.margin >= 0.5 or needed >= 1:
+        return f"{meet}, too few to count on showing {goal}."
+    return (
+        f"{meet}, which detects a margin of {100 * margin.margin:.0f} points: to show {goal} four "
+        f"times in five, the true rate must be about {needed:.0%}."
+    )

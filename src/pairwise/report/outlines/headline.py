@@ -1,0 +1,67 @@
+"""A batch's answer: who won, by how much, and where not."""
+
+from collections.abc import Iterator
+
+from pairwise.records.results.batch import Rankings, Result
+from pairwise.records.review.audits import Revision
+from pairwise.report.outline import Paragraph
+from pairwise.report.outlines.ranking import record
+from pairwise.report.wording import count
+
+_MOST_TAGS = 2
+_MOST_TESTED = 3
+
+
+def headline(result: Result, revised: Revision | None) -> Iterator[Paragraph]:
+    """The first paragraph is the answer, and the others are read with it."""
+    if result.rankings is None:
+        bad = result.status in ("quarantined", "rejected")
+        text = f"This batch is {result.status}, so it has no ranking."
+        yield Paragraph(text, "bad" if bad else "warn")
+    elif result.uninformative:
+        yield Paragraph(result.uninformative, "warn")
+    else:
+        yield Paragraph(result.rankings.overall.summary)
+        yield from record(result.rankings.overall)
+        yield from _where_not(result.rankings)
+        yield from _tests_passed(result)
+        if revised and revised.order_changed:
+            yield Paragraph(
+                "But people's labels change the order: see the revised ranking.", "warn"
+            )
+
+
+def _where_not(rankings: Rankings) -> Iterator[Paragraph]:
+    """The tags on which another candidate clearly beats the leader, the worst first."""
+    if (leader := rankings.overall.leader) is None:
+        return
+    losses = [
+        (duel, tag)
+        for tag, part in rankings.by_tag.items()
+        if part.leader and part.leader.separated
+        for duel in part.head_to_head
+        if (duel.candidate, duel.opponent) == (part.leader.candidate, leader.candidate)
+    ]
+    losses.sort(key=lambda loss: -loss[0].rate)
+    for duel, tag in losses[:_MOST_TAGS]:
+        yield Paragraph(
+            f"But {duel.opponent} is worse than {duel.candidate} on {tag}: it won {duel.losses:,}, "
+            f"tied {duel.ties:,} and lost {duel.wins:,} there.",
+            "warn",
+        )
+    if rest := losses[_MOST_TAGS:]:
+        yield Paragraph(f"It is also worse on {count(len(rest), 'other tag')}.", "warn")
+    if losses and (tags := len(rankings.by_tag)) > _MOST_TAGS:
+        yield Paragraph(f"Among {tags:,} tags, one can stand out by chance.", "quiet")
+
+
+def _tests_passed(result: Result) -> Iterator[Paragraph]:
+    """Verifiers' results for the first few, since those owe nothing to the judge."""
+    rates = {each.name: each.verifiers.overall for each in result.candidates if each.verifiers}
+    passed = [
+        f"{each.candidate} {rate.passed:,} of {rate.passed + rate.failed:,}"
+        for each in (result.ranking or ())[:_MOST_TESTED]
+        if (rate := rates.get(each.candidate))
+    ]
+    if passed:
+        yield Paragraph(f"Outputs that pass their tests: {', '.join(passed)}.")

@@ -1,0 +1,130 @@
+"""A quarantine: what the judge did, whether it matters, and what to do."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from pairwise.records.review.quarantines import Checkpoint, JudgeTrouble, Provisional, Quarantine
+from pairwise.report.outline import (
+    Block,
+    Cell,
+    Heading,
+    Outline,
+    Paragraph,
+    Row,
+    Section,
+    paragraphs,
+    tables,
+    warnings,
+)
+from pairwise.report.outlines.judge_checks import FIRST_WRONG, failure, on_real_pairs, wrong_answers
+from pairwise.report.outlines.ranking import standings
+from pairwise.report.outlines.versions import changes, decisions
+from pairwise.report.wording import percent
+
+_DIFF_LINES = 40
+_SUMMARIES = {
+    "floor": "fell below the floor on its anchors",
+    "critical": "missed a critical anchor",
+    "fall": "does worse on its anchors than it did",
+    "sample": "changed its verdicts on real pairs",
+    "padded": "missed anchors that were padded to a real pair's length",
+    "no_anchors": "has no anchor that counts",
+}
+
+
+def quarantine_outline(
+    view: Quarantine, options: str = "", *, provisional: bool = False, first: int = FIRST_WRONG
+) -> Outline:
+    """`provisional` says that the ranking was asked for. `first` wrong answers are no detail."""
+    is_open = view.status == "quarantined"
+    state = f"is quarantined{' again' * (view.number > 1)}, so it has no ranking"
+    if not is_open:
+        state = f"was quarantined, and is now {view.status}"
+    steps = [Paragraph(step.advice, command=step.command + options) for step in view.next_steps]
+    return Outline(
+        Paragraph(" ".join(map(_summary, view.judges)), "bad" if is_open else ""),
+        [Paragraph(f"Batch {view.batch} {state}.", "warn"), *decisions(view.decisions)],
+        [
+            Section("Whether it matters", paragraphs(view.impact), key="impact"),
+            *(part for n, judge in enumerate(view.judges) for part in _judge(judge, n, first)),
+            Section(
+                "Provisional ranking",
+                [*_provisional(view, provisional, options)],
+                key="provisional",
+            ),
+            Section("What to do", steps, key="decide"),
+        ],
+    )
+
+
+def _summary(judge: JudgeTrouble) -> str:
+    faults = ["is not the approved version"] * bool(judge.objection)
+    faults += (_SUMMARIES[check.check] for check in judge.checks)
+    return f"Judge {judge.name} {' and '.join(dict.fromkeys(faults))}."
+
+
+def _judge(judge: JudgeTrouble, number: int, first: int) -> Iterator[Section]:
+    yield Section(f"What {judge.name}@{judge.version} did", [*_did(judge, first)])
+    changed: list[Block] = [*paragraphs(judge.changes)]
+    changed += changes(judge.diff, _DIFF_LINES) if judge.diff else ()
+    yield Section("What changed in it", changed, key=f"changes-{number}")
+    timeline = tables(_timeline(judge.onset.timeline) if judge.onset.noticed_after else ())
+    began: list[Block] = [Paragraph(judge.onset.summary), *timeline]
+    yield Section("When it began", began, key=f"onset-{number}")
+
+
+def _did(judge: JudgeTrouble, first: int) -> Iterator[Block]:
+    if judge.objection:
+        yield Paragraph(judge.objection.partition("\n")[0])
+    if now := judge.anchors:
+        before = judge.baseline_anchors
+        usual = f", against {percent(before.accuracy)} in the baseline" if before else ""
+        yield Paragraph(f"It got {percent(now.accuracy)} of the anchor calls right{usual}.")
+    if not judge.checks:
+        yield Paragraph("It passed every check: only its version is not approved.")
+    for check in judge.checks:
+        yield Paragraph(f"{failure(judge.name, check)} {check.pattern}".strip())
+        yield from wrong_answers(check.flips, first, real=on_real_pairs(check))
+
+
+def _timeline(timeline: Sequence[Checkpoint]) -> Iterator[Row]:
+    """Mixed-in anchors that went alike, one after the other, share a row."""
+
+    def alike(point: Checkpoint) -> object:
+        return point.correct == point.calls if point.kind == "mixed_in" else [id(point)]
+
+    for _, points in groupby(timeline, alike):
+        run = list(points)
+        correct, calls = sum(p.correct for p in run), sum(p.calls for p in run)
+        yield {
+            "after pairs": " to ".join(
+                dict.fromkeys(f"{p.after_pairs:,}" for p in (run[0], run[-1]))
+            ),
+            "anchors": "all" if run[0].kind == "full" else "mixed in",
+            ">right": Cell(f"{correct:,} of {calls:,}", tone="" if correct == calls else "bad"),
+        }
+
+
+def _provisional(view: Quarantine, asked: bool, options: str) -> Iterator[Block]:
+    if view.provisional:
+        yield from _provisional_rankings(view.provisional)
+    elif asked:
+        yield Paragraph("There is none: too little was judged for one.")
+    elif view.has_provisional and view.status != "released":
+        withheld = (
+            "It is withheld, since knowing who would win can sway a decision about the judge."
+        )
+        command = f"pairwise review show {shlex.quote(view.batch)} --provisional{options}"
+        yield Paragraph(f"{withheld} To see it:", "quiet", command)
+
+
+def _provisional_rankings(found: Provisional) -> Iterator[Block]:
+    yield Paragraph(found.caution, "bad")
+    for ranking in filter(None, (found.ranking, found.before_drift)):
+        if ranking is found.before_drift:
+            yield Heading("PROVISIONAL, without the pairs in doubt")
+        yield Paragraph(ranking.summary)
+        yield from warnings(caveat.text for caveat in ranking.warnings)
+        yield from standings(ranking)
+    yield Paragraph("End of the provisional ranking.", "bad")

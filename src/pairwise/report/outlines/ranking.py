@@ -1,0 +1,151 @@
+"""A ranking's tables, and the outline of a ranking from votes."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from pairwise.records.results.rankings import Ranking, Standing
+from pairwise.report.outline import (
+    Block,
+    Cell,
+    Outline,
+    Paragraph,
+    Row,
+    Section,
+    table_of,
+    tables,
+    warnings,
+)
+from pairwise.report.wording import count, percent, span
+
+MOST_DUELS = 10
+"""Head-to-head rows: every pair of five candidates. A larger field shows only its leader's."""
+_UNITS = {"length": "characters", "bold": "bold spans"}
+
+
+def votes_outline(ranking: Ranking, by: str | None = None) -> Outline:
+    """`by` is the column within whose values `ranking.by` ranks."""
+    tasks = Paragraph(
+        f"Task column: `{ranking.task_column}`. Intervals are clustered by it.", "quiet"
+    )
+    if ranking.task_column is None:
+        tasks = Paragraph(
+            "No task column was used, so each row counts as independent. If rows share tasks, "
+            "the intervals are too narrow: name the column with --task-column.",
+            "warn",
+        )
+    return Outline(
+        Paragraph(ranking.summary),
+        [*record(ranking), *warnings(caveat.text for caveat in ranking.warnings)],
+        [
+            Section("Ranking", [*standings(ranking)]),
+            *evidence(ranking),
+            Section(f"By {by}", [*breakdown(by or "", ranking.by)]),
+        ],
+        [tasks],
+    )
+
+
+def record(ranking: Ranking) -> Iterator[Paragraph]:
+    """Where two candidates often tie, a share of wins alone would mislead."""
+    if len(ranking.ranking) == 2 and (first := ranking.ranking[0]).ties:
+        yield Paragraph(
+            f"{first.candidate} won {first.wins:,}, tied {first.ties:,} and lost "
+            f"{first.losses:,}. A tie counts as half a win."
+        )
+
+
+def standings(ranking: Ranking, incumbent: str | None = None) -> Iterator[Block]:
+    if not ranking.ranking:
+        return
+    raw = {standing.candidate: standing for standing in ranking.raw or ()}
+    rows = (_standing_row(s, ranking, raw.get(s.candidate), incumbent) for s in ranking.ranking)
+    yield replace(table_of(rows), chart=("intervals", ranking))
+    tasks = f" on {count(ranking.tasks, 'task')}" if ranking.task_column else ""
+    note = f"{count(ranking.outcomes, 'comparison')}{tasks}. 100 points ahead means winning 64%."
+    if len(ranking.ranking) > 2:
+        note += " The possible ranks hold at 95% all at once, a stricter test than any one lead's."
+    if ranking.control:
+        note += f" Ratings are controlled for {ranking.control}; raw ones are not."
+    yield Paragraph(note, "quiet")
+
+
+def evidence(ranking: Ranking) -> Iterator[Section]:
+    """Each waits for `--detail`, unless a warning or a control points to it."""
+    misfit = any(caveat.kind in ("cycle", "misfit") for caveat in ranking.warnings)
+    yield Section("Head to head", [*_head_to_head(ranking)], detail=not misfit)
+    biases = tables(
+        {
+            "if otherwise equal, an output with": f"{each.difference:,.1f}".removesuffix(".0")
+            + f" more {_UNITS.get(each.feature, each.feature.replace('_', ' '))}",
+            ">wins": Cell(percent(each.rate), span(each.low, each.high)),
+        }
+        for each in ranking.biases
+    )
+    yield Section("Length and formatting", biases, detail=not ranking.control)
+
+
+def rating(s: Standing) -> Cell:
+    return Cell(f"{s.rating:.0f}", "" if s.low is None else f"{s.low:.0f} to {s.high:.0f}")
+
+
+def _standing_row(s: Standing, among: Ranking, raw: Standing | None, incumbent: str | None) -> Row:
+    ranks = "-".join(map(str, sorted({s.best_rank, s.worst_rank})))
+    return {
+        ">group": str(s.group) if len(among.groups) > 1 else "",
+        ">#": str(s.rank),
+        "candidate": Cell(s.candidate, "incumbent" if s.candidate == incumbent else ""),
+        ">rating": rating(s).text,
+        ">95% interval": rating(s).note or "none",
+        ">possible ranks": ranks if len(among.ranking) > 2 else "",
+        ">raw rating": Cell(f"{raw.rating:.0f}", f"rank {raw.rank}") if raw else "",
+        ">win-tie-loss": f"{s.wins}-{s.ties}-{s.losses}",
+    }
+
+
+def _head_to_head(ranking: Ranking) -> Iterator[Block]:
+    duels = every = list(ranking.head_to_head)
+    if len(every) > MOST_DUELS:
+        leaders = [duel for duel in every if duel.candidate == ranking.ranking[0].candidate]
+        duels = (leaders if len(leaders) >= 3 else every)[:MOST_DUELS]
+    for table in tables(
+        {
+            "candidate": duel.candidate,
+            "against": duel.opponent,
+            ">wins": percent(duel.rate),
+            ">95% interval": span(duel.low, duel.high),
+            ">win-tie-loss": f"{duel.wins}-{duel.ties}-{duel.losses}",
+        }
+        for duel in duels
+    ):
+        yield replace(table, chart=("heat map", ranking))
+        rest = f" --json has all {len(every):,} records." * (len(duels) < len(every))
+        yield Paragraph(f"These are as judged. The ratings add {ranking.prior}.{rest}", "quiet")
+
+
+def breakdown(label: str, rankings: Mapping[str, Ranking]) -> Iterator[Block]:
+    """One row for each ranking of a part, such as a tag."""
+    # A label such as "first" or ">x" is the user's, and must not be taken for another header.
+    header = f" {label}" if label in ("first", "second") or label.startswith(">") else label
+    yield from tables({header: value, **_part_row(part)} for value, part in rankings.items())
+    if len(rankings) > 1:
+        caution = (
+            "Each row has its own 5% risk of a false leader. Confirm a surprise on fresh tasks."
+        )
+        yield Paragraph(caution, "quiet")
+
+
+def _part_row(part: Ranking) -> Row:
+    if part.leader is None:
+        return {">tasks": f"{part.tasks:,}", "clear lead": "never met"}
+    first, second = part.ranking[:2]
+    undecided = Cell("too few tasks" if first.low is None else "no", tone="quiet")
+    return {
+        ">tasks": f"{part.tasks:,}",
+        "first": first.candidate,
+        "second": Cell(second.candidate, "level" if second.rank == first.rank else ""),
+        # On so few tasks the gap is the prior's, and only looks like a measurement.
+        ">gap": Cell("none", tone="quiet")
+        if first.low is None
+        else f"{first.rating - second.rating:.0f}",
+        "clear lead": "yes" if part.leader.separated else undecided,
+    }
