@@ -10,7 +10,7 @@ import heapq
 import random
 from collections import deque
 
-from pairwise.calls.pacing import Pacer
+from pairwise.calls.rate_limits import Pacer
 
 ROUND_TRIP = 0.03
 

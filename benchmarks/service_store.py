@@ -37,7 +37,7 @@ def tournament(name, candidates, tasks, seed):
     return body | {"incumbent": "agent-0", "gates": [{"win_rate_above": "45%"}]}
 
 
-class InstantPool:
+class InstantTransport:
     """Answers in the driver's process. After `healthy` calls, it misses the anchors."""
 
     concurrency = 512
@@ -45,19 +45,17 @@ class InstantPool:
     def __init__(self, healthy):
         self.events, self._healthy, self._answers, self._sent = [], healthy, [], 0
 
-    def room(self, depth):
+    def room(self):
         return self.concurrency - len(self._answers)
 
-    def send(self, prompts, depth):
-        tickets = range(self._sent, self._sent + len(prompts))
-        self._sent = tickets.stop
-        for ticket, prompt in zip(tickets, prompts, strict=True):
+    def send(self, prompts):
+        for key, prompt in prompts:
             seen = Seen("", {}, {"messages": prompt.messages})
-            drifted = ticket > self._healthy and seen.task.startswith("anchor")
+            drifted = self._sent > self._healthy and seen.task.startswith("anchor")
             usage = Usage(input_tokens=len(prompt.system + prompt.user) // 4, output_tokens=40)
             reply = verdict("A") if drifted else by_quality(seen)
-            self._answers.append((ticket, Exchange(answer=reply, usage=usage, model="test-judge")))
-        return tickets
+            self._answers.append((key, Exchange(answer=reply, usage=usage, model="test-judge")))
+            self._sent += 1
 
     def receive(self, timeout):
         answers, self._answers = self._answers, []
@@ -69,8 +67,8 @@ class InstantPool:
 
 @contextmanager
 def instant_judge(healthy):
-    workers = SimpleNamespace(for_model=lambda model: nullcontext(InstantPool(healthy)))
-    with patch("pairwise.batch.driver.start_workers", lambda: nullcontext(workers)):
+    workers = SimpleNamespace(for_model=lambda model: nullcontext(InstantTransport(healthy)))
+    with patch("pairwise.calls.transport.start_workers", lambda: nullcontext(workers)):
         yield
 
 

@@ -1,10 +1,12 @@
 import os
+from contextlib import nullcontext
 
 import pytest
 
 from pairwise.workers.cluster.local_ray import local_ray
 from tests.arena import Arena
 from tests.judge_server import JudgeServer
+from tests.memory_transport import MemoryTransports
 from tests.postgres import postgres, postgres_url, store_location  # noqa: F401
 
 # Workers inherit the environment when Ray starts, so tests' variables are set before that.
@@ -34,4 +36,12 @@ def files(tmp_path, server):
 
 @pytest.fixture
 def arena(files, shared_ray):
+    return files
+
+
+@pytest.fixture
+def memory_arena(files, monkeypatch):
+    """As `arena`, but calls are made from this process, which saves starting Ray."""
+    transports = nullcontext(MemoryTransports())
+    monkeypatch.setattr("pairwise.calls.transport.start_workers", lambda: transports)
     return files

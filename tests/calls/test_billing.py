@@ -10,6 +10,7 @@ from pairwise.calls.billing import Billing
 from pairwise.calls.budget import Charge
 from pairwise.judges.packets import Packets
 from pairwise.providers import hosted
+from pairwise.providers.prices import size_of
 from pairwise.records.settings.judges import Judge
 from pairwise.records.settings.models import Model, Prompt
 from pairwise.store.store import open_store
@@ -34,8 +35,8 @@ def booked(server, reply, **settings):
             await connection.close()
 
     billing = Billing(model)
-    reserved = Charge(1, billing.worst_cost(PROMPT))
-    return *billing.bill(PROMPT, asyncio.run(once()), reserved)[1:], reserved
+    reserved = Charge(1, billing.worst_cost(size_of(PROMPT)))
+    return *billing.bill(size_of(PROMPT), asyncio.run(once()), reserved)[1:3], reserved
 
 
 def chat(text="x", finish="stop", tier=None, **usage):

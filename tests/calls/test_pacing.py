@@ -7,7 +7,7 @@ import time
 import pytest
 
 from benchmarks.rate_limits import at_random, bucket, fixed_window, simulate, sliding_window
-from pairwise.calls.pacing import Pacer
+from pairwise.calls.rate_limits import Pacer
 from pairwise.cli.terminal.logs import showing_events
 from tests.judge_server import Response, by_quality
 

@@ -1,7 +1,7 @@
 import json
 import math
 
-from pairwise.calls.repeated_failures import Streak
+from pairwise.calls.retries import Streak
 from pairwise.providers.faults import OTHER
 from pairwise.records.judging.calls import Exchange
 from tests.judge_server import Response, by_quality
@@ -16,7 +16,7 @@ def test_only_failures_of_several_tasks_in_a_row_are_general():
         streak = Streak()
         for ticket, task in enumerate("." + tasks):
             streak.add(ticket, task, ANSWERED if task == "." else REJECTED)
-        return bool(streak.general_failure(oldest_in_flight, can_spare=True))
+        return bool(streak.general_failure(oldest_in_flight, has_untried=True))
 
     assert is_general("abcde")
     assert not is_general("ab" * 50)

@@ -90,7 +90,7 @@ def test_verdict_in_a_reasoning_field_is_kept_and_not_read(server, field):
 
 def test_part_of_an_answer_is_no_output_unless_the_models_own_cap_cut_it(server):
     def output(response, provider="openai"):
-        return output_of(call(server, response, provider), TASK, 0, None)
+        return output_of(call(server, response, provider), TASK, 0)
 
     assert output(chat("abort", content="Half")) is None
     assert output(chat(content=None, reasoning="All")) is None

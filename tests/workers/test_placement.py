@@ -1,13 +1,13 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pairwise.workers.placement import Node, Seat, for_calls, for_commands, for_embedded, shares
+from pairwise.workers.placement import Node, Place, for_calls, for_commands, for_embedded, shares
 
 HEAD, SMALL, LARGE = Node("h", "", 0, 0), Node("s", "", 2, 0), Node("l", "", 16, 4)
 
 
-def hosts(seats):
-    return "".join(seat.node.id for seat in seats)
+def hosts(places):
+    return "".join(place.node.id for place in places)
 
 
 def test_workers_are_spread_over_nodes_and_leave_a_head_without_cpus_alone():
@@ -29,7 +29,7 @@ def test_verifiers_get_a_slot_for_each_cpu():
 @settings(derandomize=True)
 @given(st.lists(st.integers(1, 300), min_size=1, max_size=20), st.integers(1, 4096))
 def test_shares_use_the_whole_limit_and_no_more(limits, concurrency):
-    given = shares([Seat(SMALL, n, limit) for n, limit in enumerate(limits)], concurrency)
+    given = shares([Place(SMALL, n, limit) for n, limit in enumerate(limits)], concurrency)
     assert sum(given) == min(concurrency, sum(limits))
     assert all(share <= limit for share, limit in zip(given, limits, strict=True))
     assert all(s >= max(given) - 1 for s, limit in zip(given, limits, strict=True) if s < limit)

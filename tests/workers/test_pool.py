@@ -1,17 +1,18 @@
-"""Several seats on the one local node stand in for nodes; tests/cluster has real ones."""
+"""Several places on the one local node stand in for nodes; tests/workers/cluster has real ones."""
 
 import asyncio
 import os
 import signal
 import time
 from contextlib import closing
+from uuid import uuid4
 
 import pytest
 
-from pairwise.errors import InputError
+from pairwise.errors import InputError, StoppedError
 from pairwise.records.judging.calls import Exchange
-from pairwise.workers.idle import Spares
-from pairwise.workers.placement import Seat
+from pairwise.workers.idle import IdleActors
+from pairwise.workers.placement import Place
 
 pytestmark = pytest.mark.usefixtures("shared_ray")
 
@@ -34,25 +35,25 @@ def timed_jobs(broken=None):
     return make
 
 
-def open_pool(handler, places, concurrency, spares=None):
+def open_pool(handler, places, concurrency, idle=None):
     from pairwise.workers.pool import Pool
 
-    def seats(nodes):
-        return [Seat(nodes[0], number, concurrency) for number in places]
+    def on_first(nodes):
+        return [Place(nodes[0], number, concurrency) for number in places]
 
-    return closing(Pool(handler, seats, concurrency, spares))
+    return closing(Pool(handler, on_first, concurrency, idle, depth=2))
 
 
 def work(pool, until):
     results, deadline = [], time.monotonic() + 60
     while not until(results):
         assert time.monotonic() < deadline
-        pool.send([0.1] * pool.room(2), 2)
+        pool.send([(uuid4().hex, 0.1) for _ in range(pool.room())])
         results += [result for _, result in pool.receive(0.05)]
     return results
 
 
-def test_seat_that_comes_later_gets_its_share_and_the_limit_holds_meanwhile():
+def test_place_that_comes_later_gets_its_share_and_the_limit_holds_meanwhile():
     places = [0]
     with open_pool(timed_jobs(), places, 8) as pool:
         jobs = work(pool, lambda results: len(results) > 20)
@@ -72,7 +73,7 @@ def test_worker_whose_calls_all_fail_is_rested(tmp_path):
 
 
 def test_next_pool_takes_an_idle_worker_but_none_that_was_busy_or_has_died():
-    def ask(spares, name, leave_busy=False):
+    def ask(idle, name, leave_busy=False):
         def make():
             async def handle(seconds):
                 await asyncio.sleep(seconds)
@@ -80,23 +81,29 @@ def test_next_pool_takes_an_idle_worker_but_none_that_was_busy_or_has_died():
 
             return handle
 
-        with open_pool(make, [0], 1, spares) as pool:
-            pool.send([0], 1)
+        with open_pool(make, [0], 1, idle) as pool:
+            pool.send([("quick", 0)])
             while not (results := pool.receive(0.05)):
                 pass
             if leave_busy:
-                pool.send([60], 1)
+                pool.send([("slow", 60)])
         ((_, (handler, pid)),) = results
         assert handler == name
         return pid
 
-    with closing(Spares()) as spares:
-        first = ask(spares, "first")
-        assert ask(spares, "second", leave_busy=True) == first
-        third = ask(spares, "third")
+    with closing(IdleActors()) as idle:
+        first = ask(idle, "first")
+        assert ask(idle, "second", leave_busy=True) == first
+        third = ask(idle, "third")
         assert third != first
         os.kill(third, signal.SIGKILL)
-        assert ask(spares, "fourth") not in (first, third)
+        assert ask(idle, "fourth") not in (first, third)
+
+
+def test_pool_stops_when_no_node_is_alive(monkeypatch):
+    monkeypatch.setattr("pairwise.workers.pool.live_nodes", list)
+    with pytest.raises(StoppedError, match="No node"), open_pool(timed_jobs(), [], 1):
+        pass
 
 
 def test_pool_without_any_worker_names_the_cause():

@@ -19,11 +19,11 @@ from pairwise.batch.plan.rounds import Rounds
 from pairwise.batch.results.conclude import conclude
 from pairwise.batch.results.outcomes import outcome_of
 from pairwise.calls.budget import BudgetSpentError, Charge
+from pairwise.calls.transport import Transports, start_transports
 from pairwise.errors import InputError, StoppedError
 from pairwise.ranking.schedules.fixed import shuffled
 from pairwise.records.judging.plans import Plan
 from pairwise.records.results.batch import Result
-from pairwise.workers.workers import Workers, start_workers
 
 _FOR_RANKING = "pairwise.batch.results.rankings", "choix"
 """These bring polars and scipy. They are imported while Ray stops, which is mostly waiting."""
@@ -35,17 +35,17 @@ def run_batch(attempt: Attempt) -> Result:
     try:
         members = members_of(attempt.setup, attempt.store, attempt.decisions)
         attempt.controls.meter.begin("Starting workers")
-        with ThreadPoolExecutor(1) as aside, start_workers() as workers, ExitStack() as pools:
+        with ThreadPoolExecutor(1) as aside, start_transports() as transports, ExitStack() as pools:
             pools.callback(aside.map, importlib.import_module, _FOR_RANKING)
             earlier = attempt.store.batches.plan(attempt.lease.batch)
-            entries = _collect(attempt, earlier, members, workers)
+            entries = _collect(attempt, earlier, members, transports)
             members = [with_inheritance(member, attempt, entries) for member in members]
             plan = earlier or _plan(attempt, entries, members)
             rounds = Rounds(plan, attempt.tournament, entries, attempt.names)
             contest = Contest(entries, rounds, resumed=earlier is not None)
             for member in members:
                 attempt.controls.meter.begin(f"Starting {member.name}")
-                pool = pools.enter_context(workers.for_model(member.judge))
+                pool = pools.enter_context(transports.for_model(member.judge))
                 withdraw_outdated(member, attempt)
                 # The checks grow with the pairs paid for, and the plan may count on a lost cache.
                 paid = plan.paid_pairs if member.cache else plan.pairs - plan.decided_by_verifier
@@ -61,7 +61,7 @@ def run_batch(attempt: Attempt) -> Result:
 
 
 def _collect(
-    attempt: Attempt, plan: Plan | None, members: Sequence[Member], workers: Workers
+    attempt: Attempt, plan: Plan | None, members: Sequence[Member], transports: Transports
 ) -> Entries:
     """Outputs and verifiers. Once there is a plan, no output is added."""
     tasks, names = attempt.inputs.tasks, [each.name for each in attempt.tournament.candidates]
@@ -69,8 +69,8 @@ def _collect(
         # This judge may not rank, so nothing is paid for but its regression check.
         return Entries(tasks, names, attempt.store.outputs.of(attempt.lease.batch))
     if plan is None:
-        produce_outputs(attempt, workers)
-    return Entries(tasks, names, verified_outputs(attempt, workers))
+        produce_outputs(attempt, transports)
+    return Entries(tasks, names, verified_outputs(attempt, transports))
 
 
 def _plan(attempt: Attempt, entries: Entries, members: Sequence[Member]) -> Plan:

@@ -1,23 +1,38 @@
 """What a call to a model may cost before it is sent, and what it did cost."""
 
+from typing import NamedTuple
+
 from pydantic_core import to_json
 
 from pairwise.calls.budget import Charge
-from pairwise.providers.prices import BYTES_PER_TOKEN, Tariff, size_of
+from pairwise.providers.prices import BYTES_PER_TOKEN, Tariff
 from pairwise.providers.usage import tier_in
 from pairwise.records.judging.calls import Exchange
 from pairwise.records.judging.pairs import Failure
-from pairwise.records.settings.models import Model, Prompt, Usage
+from pairwise.records.settings.models import Model, Usage
 
 _REQUEST_TOKENS = 1000
 """More than a chat template and a reply schema add to a prompt."""
 
 
+class Bill(NamedTuple):
+    """What to record of a call, and its charge to the budget."""
+
+    usage: Usage
+    cost: float | None
+    charge: Charge
+    overrun: float | None = None
+    """For `allow_for` after a resume. None where the reservation covered the call."""
+
+
+FREE = Bill(Usage(), 0, Charge())
+
+
 class Billing:
-    """For one model."""
+    """For one model. A `size` is that of a prompt, in bytes."""
 
     def __init__(self, model: Model) -> None:
-        self._tariff = Tariff(model)
+        self.model, self._tariff = model, Tariff(model)
         self._cap = self._reply_tokens = model.max_output_tokens
         self._added_tokens = _REQUEST_TOKENS + len(to_json(model.extra_body))
         self._asked_tier = tier_in(model.extra_body)
@@ -35,9 +50,9 @@ class Billing:
             Usage(input_tokens=input_tokens, output_tokens=output_tokens, tier=self._asked_tier)
         )
 
-    def worst_cost(self, prompt: Prompt) -> float:
+    def worst_cost(self, size: int) -> float:
         """No token is shorter than a byte, and all of a prompt may be written to a cache."""
-        tokens = size_of(prompt) + self._added_tokens
+        tokens = size + self._added_tokens
         usage = Usage(
             input_tokens=tokens,
             output_tokens=self._cap,
@@ -50,33 +65,27 @@ class Billing:
         """An earlier call cost so much more than was reserved, so later ones reserve more."""
         self._allowance = max(self._allowance, 2 * (overrun or 0))
 
-    def likely_tokens(self, prompt: Prompt) -> int:
+    def likely_tokens(self, size: int) -> int:
         """In and out, taking the reply to be as long as the last one."""
-        return size_of(prompt) // BYTES_PER_TOKEN + self._reply_tokens
+        return size // BYTES_PER_TOKEN + self._reply_tokens
 
-    def overrun(self, reserved: Charge, charge: Charge) -> float | None:
-        """For `allow_for` in a later attempt. None where the reservation covered the call."""
-        over = charge.cost - reserved.cost
-        return over + self._allowance if over > 0 else None
-
-    def bill(
-        self, prompt: Prompt, exchange: Exchange, reserved: Charge
-    ) -> tuple[Usage, float | None, Charge]:
-        """The usage and cost to record, and the charge to the budget."""
+    def bill(self, size: int, exchange: Exchange, reserved: Charge) -> Bill:
         usage, answer = exchange.usage, exchange.answer
         if not exchange.sent:
-            return Usage(), self._tariff.cost(Usage()), Charge()
+            return Bill(Usage(), self._tariff.cost(Usage()), Charge())
         if usage is None and isinstance(answer, Failure) and answer.kind == "unavailable":
             # A call that timed out or broke off may have been billed in full, or not at all.
-            return Usage(), None, reserved
-        usage = usage or self._estimate(prompt, exchange)
+            return Bill(Usage(), None, reserved)
+        usage = usage or self._estimate(size, exchange)
         self._reply_tokens = usage.output_tokens or self._reply_tokens
         self._dearest_tier = self._dearer(self._dearest_tier, usage.tier)
         tier = usage.tier or self._dearer(None, self._asked_tier)
         cost = self._tariff.cost(usage.model_copy(update={"tier": tier}))
-        return usage, cost, Charge(reserved.calls, cost or 0)
+        over = (cost or 0) - reserved.cost
+        overrun = over + self._allowance if over > 0 else None
+        return Bill(usage, cost, Charge(reserved.calls, cost or 0), overrun)
 
-    def _estimate(self, prompt: Prompt, exchange: Exchange) -> Usage:
+    def _estimate(self, size: int, exchange: Exchange) -> Usage:
         """For a server that reports no counts."""
         answer = exchange.answer
         text = max(answer if isinstance(answer, str) else "", exchange.raw, key=len)
@@ -84,7 +93,7 @@ class Billing:
         if tokens <= 2 * self._cap:  # Only a reply far past the cap shows that it was ignored.
             reached_cap = isinstance(answer, Failure) and answer.kind == "cut_off"
             tokens = self._cap if reached_cap else min(tokens, self._cap)
-        return Usage(input_tokens=size_of(prompt) // BYTES_PER_TOKEN, output_tokens=tokens)
+        return Usage(input_tokens=size // BYTES_PER_TOKEN, output_tokens=tokens)
 
     def _dearer(self, tier: str | None, other: str | None) -> str | None:
         return max(tier, other, key=self._tariff.factor)

@@ -63,9 +63,9 @@ def _settings(candidate: Candidate) -> dict[str, JsonValue]:
     return candidate.model_dump(mode="json", include=_SETTINGS)
 
 
-def output_of(exchange: Exchange, task: Task, trial: int, cost: float | None) -> Output | None:
+def output_of(exchange: Exchange, task: Task, trial: int) -> Output | None:
     """What the model answered, however poor. None where the provider is at fault."""
-    output = Output(task_id=task.id, trial=trial, seconds=exchange.seconds, cost=cost)
+    output = Output(task_id=task.id, trial=trial, seconds=exchange.seconds)
     answer = exchange.answer
     if isinstance(answer, str):
         return output.model_copy(update={"text": answer})

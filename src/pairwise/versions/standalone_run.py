@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import count
-from typing import TYPE_CHECKING
 
 from pairwise.batch.judging.judge_caller import Caller, Request
 from pairwise.batch.judging.version_state import Member
 from pairwise.batch.results.coverage import MIN_COVERAGE
 from pairwise.calls.budget import BudgetSpentError
 from pairwise.calls.controls import Controls
+from pairwise.calls.transport import Transport, Transports, start_transports
 from pairwise.checks.cut_prompts import Cut
 from pairwise.errors import StoppedError
 from pairwise.records.base import digest
@@ -19,10 +19,6 @@ from pairwise.records.judging.pairs import Failure, Grade, Verdict
 from pairwise.records.results.batch import Spend
 from pairwise.records.settings.models import Usage
 from pairwise.store.store import Store
-from pairwise.workers.workers import Workers, start_workers
-
-if TYPE_CHECKING:
-    from pairwise.workers.pool import Pool
 
 GO_ON = "What was paid for is stored: run the same command again to go on from there."
 _DATED_KEY_DAYS = 30
@@ -32,13 +28,18 @@ class Sitting:
     """One piece of work by one judge. Its calls are stored under `key`, and feed no cache."""
 
     def __init__(
-        self, key: str, member: Member, pool: "Pool", sittings: "Sittings", paid: Sequence[Call]
+        self,
+        key: str,
+        member: Member,
+        transport: Transport,
+        sittings: "Sittings",
+        paid: Sequence[Call],
     ) -> None:
         self.key, self.member, self._all = key, member, sittings
         self._latest = {call.key: call for call in paid if call.key}
         for call in paid:
             member.billing.allow_for(call.overrun)
-        self.caller = Caller(member, pool, sittings.controls, self._keep, self._void)
+        self.caller = Caller(member, transport, sittings.controls, self._keep, self._void)
 
     def answers(self, stage: str, requests: Sequence[Request]) -> list[Verdict | Grade | Failure]:
         """Replies in the order asked. What an interrupted sitting paid for is not asked again."""
@@ -82,8 +83,8 @@ class Sitting:
 class Sittings:
     """The sittings of one command, which share its Ray and its budget."""
 
-    def __init__(self, store: Store, controls: Controls, workers: Workers) -> None:
-        self.store, self.controls, self._workers = store, controls, workers
+    def __init__(self, store: Store, controls: Controls, transports: Transports) -> None:
+        self.store, self.controls, self._transports = store, controls, transports
         self.spend = Spend()
 
     @contextmanager
@@ -97,8 +98,8 @@ class Sittings:
         paid = [call for each in (*dated, key) for call in self.store.judges.calls(each)]
         self.store.judges.add_version(member.as_version())
         self.controls.meter.begin(f"Starting {member.name}")
-        with self._workers.for_model(member.judge) as pool:
-            yield Sitting(key, member, pool, self, paid)
+        with self._transports.for_model(member.judge) as transport:
+            yield Sitting(key, member, transport, self, paid)
 
     def keep(self, key: str, calls: list[Call]) -> None:
         self.store.judges.add_calls(key, calls)
@@ -117,8 +118,8 @@ def start_sittings(store: Store, controls: Controls, after_stop: str) -> Iterato
     """Start Ray. `after_stop` tells the user where things stand if the work ends early."""
     controls.meter.begin("Starting workers")
     try:
-        with start_workers() as workers:
-            yield Sittings(store, controls, workers)
+        with start_transports() as transports:
+            yield Sittings(store, controls, transports)
     except BudgetSpentError:
         raise StoppedError(f"The tournament's `budget` is spent.\n{after_stop}") from None
     except StoppedError as error:

@@ -32,8 +32,12 @@ def model_handler(model: Model) -> Handler:
     return ClosingHandler(hosted.complete, hosted.close)
 
 
-def command_handler(candidate: "CommandCandidate", folders: Mapping[str, "Files"]) -> Handler:
+def candidate_handler(
+    candidate: "CommandCandidate | HttpCandidate", folders: Mapping[str, "Files"]
+) -> Handler:
     """A task and trial in, an Output out."""
+    if isinstance(candidate, SignIn):
+        return endpoint_handler(candidate)
     from pairwise.candidates.command import run_command
 
     environ = user_environment()
@@ -48,7 +52,6 @@ def command_handler(candidate: "CommandCandidate", folders: Mapping[str, "Files"
 
 
 def endpoint_handler(candidate: "HttpCandidate") -> Handler:
-    """A task and trial in, an Output out."""
     from pairwise.candidates.endpoint import call_endpoint
     from pairwise.providers.hosted import open_client
     from pairwise.providers.sign_in import Signer

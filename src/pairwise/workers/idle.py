@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import Any
 
 
-class Spares:
+class IdleActors:
     """Idle actors by node. Batches that run in several threads may share them."""
 
     def __init__(self) -> None:

@@ -1,5 +1,6 @@
 """A judge's figures for Ray's Prometheus export, which puts `ray_` before each name."""
 
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from urllib.parse import quote
@@ -20,9 +21,12 @@ def _label(name: str) -> str:
 
 
 class Metrics:
-    """For one judge in one batch. Needs a running Ray."""
+    """For one judge in one batch. It does nothing unless Ray is running."""
 
     def __init__(self, batch: str, judge: str) -> None:
+        self._exports = "ray" in sys.modules and sys.modules["ray"].is_initialized()
+        if not self._exports:
+            return
         from ray.util.metrics import Counter, Gauge, Histogram
 
         tags = {"batch": _label(batch), "judge": _label(judge)}
@@ -36,6 +40,8 @@ class Metrics:
             metric.set_default_tags(tags)
 
     def count(self, calls: Sequence[Call], retries: int) -> None:
+        if not self._exports:
+            return
         results = Counter(c.reply.kind if isinstance(c.reply, Failure) else "ok" for c in calls)
         for result, number in results.items():
             self._calls.inc(number, {"result": result})
@@ -49,4 +55,5 @@ class Metrics:
             self._seconds.observe(call.seconds)
 
     def set_accuracy(self, accuracy: float) -> None:
-        self._accuracy.set(accuracy)
+        if self._exports:
+            self._accuracy.set(accuracy)

@@ -1,4 +1,4 @@
-"""Where workers go, and how many calls in flight each gets. Pure: nodes in, seats out."""
+"""Where workers go, and how many calls in flight each gets. Pure: nodes in, places out."""
 
 import math
 from collections.abc import Sequence
@@ -18,8 +18,8 @@ class Node(NamedTuple):
     gpus: int
 
 
-class Seat(NamedTuple):
-    """The place of one worker."""
+class Place(NamedTuple):
+    """Where one worker runs."""
 
     node: Node
     number: int
@@ -27,30 +27,30 @@ class Seat(NamedTuple):
     gpus: float = 0
 
 
-def for_calls(nodes: Sequence[Node], concurrency: int) -> list[Seat]:
+def for_calls(nodes: Sequence[Node], concurrency: int) -> list[Place]:
     """Workers that mostly wait: one on each node, or more where one could not keep up."""
     nodes = _workplaces(nodes)
     each = math.ceil(concurrency / _SLOTS_PER_WORKER / len(nodes))
-    return [Seat(node, n, concurrency) for n in range(each) for node in nodes][:concurrency]
+    return [Place(node, n, concurrency) for n in range(each) for node in nodes][:concurrency]
 
 
-def for_commands(nodes: Sequence[Node]) -> list[Seat]:
+def for_commands(nodes: Sequence[Node]) -> list[Place]:
     """One worker on each node, which runs a job for each of its CPUs."""
-    return [Seat(node, 0, max(node.cpus, 1)) for node in _workplaces(nodes)]
+    return [Place(node, 0, max(node.cpus, 1)) for node in _workplaces(nodes)]
 
 
-def for_embedded(nodes: Sequence[Node], concurrency: int, gpu_share: float) -> list[Seat]:
+def for_embedded(nodes: Sequence[Node], concurrency: int, gpu_share: float) -> list[Place]:
     """One model on each GPU or, in a cluster without any, on each node."""
-    seats = [Seat(node, n, _GPU_BATCH, gpu_share) for node in nodes for n in range(node.gpus)]
-    return (seats or [Seat(node, 0, _CPU_BATCH) for node in _workplaces(nodes)])[:concurrency]
+    places = [Place(node, n, _GPU_BATCH, gpu_share) for node in nodes for n in range(node.gpus)]
+    return (places or [Place(node, 0, _CPU_BATCH) for node in _workplaces(nodes)])[:concurrency]
 
 
-def shares(seats: Sequence[Seat], concurrency: int) -> list[int]:
-    """Each seat's calls in flight: as even as their limits allow, and `concurrency` at most."""
-    given, left = [0] * len(seats), concurrency
-    smallest_first = sorted(range(len(seats)), key=lambda index: seats[index].max_slots)
+def shares(places: Sequence[Place], concurrency: int) -> list[int]:
+    """Each place's calls in flight: as even as their limits allow, and `concurrency` at most."""
+    given, left = [0] * len(places), concurrency
+    smallest_first = sorted(range(len(places)), key=lambda index: places[index].max_slots)
     for done, index in enumerate(smallest_first):
-        given[index] = min(seats[index].max_slots, left // (len(seats) - done))
+        given[index] = min(places[index].max_slots, left // (len(places) - done))
         left -= given[index]
     return given
 

@@ -16,8 +16,8 @@ from pairwise.errors import PairwiseError
 from pairwise.records.judging.calls import Exchange
 
 Handler = Callable[[Any], Awaitable[Any]]
-Bundle = list[tuple[int, Any]]
-"""Jobs or results, each under its ticket."""
+Bundle = list[tuple[str, Any]]
+"""Jobs or results, each under its key."""
 
 _LINGER = 0.03
 """Seconds that a result waits for others to share its message."""
@@ -46,8 +46,8 @@ class Worker:
     def __init__(self) -> None:
         self._close_handler: Callable[[], Awaitable[None]] | None = None
         self._slots = 0
-        self._jobs: deque[tuple[int, Any]] = deque()
-        self._running: dict[int, asyncio.Task[None]] = {}
+        self._jobs: deque[tuple[str, Any]] = deque()
+        self._running: dict[str, asyncio.Task[None]] = {}
         self._results: Bundle = []
         self._answer = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
@@ -98,16 +98,16 @@ class Worker:
 
     def _fill(self) -> None:
         while self._jobs and len(self._running) < self._slots:
-            ticket, job = self._jobs.popleft()
-            self._running[ticket] = asyncio.create_task(self._run(ticket, job))
+            key, job = self._jobs.popleft()
+            self._running[key] = asyncio.create_task(self._run(key, job))
 
-    async def _run(self, ticket: int, job: Any) -> None:
+    async def _run(self, key: str, job: Any) -> None:
         try:
             result = await self._handler(job)
         except Exception as error:  # A job without a result would leave the driver waiting.
             result = Exchange.lost(f"the worker failed: {error!r}")
-        del self._running[ticket]
-        self._results.append((ticket, result))
+        del self._running[key]
+        self._results.append((key, result))
         refused = isinstance(result, Exchange) and result.remedy in ("slow_down", "stop")
         if refused:
             self._hand_back()
@@ -119,7 +119,7 @@ class Worker:
 
     def _hand_back(self) -> None:
         if self._jobs:
-            self._results += [(ticket, None) for ticket, _ in self._jobs]
+            self._results += [(key, None) for key, _ in self._jobs]
             self._jobs.clear()
             self._report()
 

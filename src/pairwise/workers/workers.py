@@ -6,11 +6,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from pairwise.records.inputs.tasks import Files
-from pairwise.records.settings.candidates import CommandCandidate, HttpCandidate, LiveCandidate
+from pairwise.records.settings.candidates import LiveCandidate
 from pairwise.records.settings.models import Model
 from pairwise.workers import handlers, placement
 from pairwise.workers.cluster.local_ray import local_ray
-from pairwise.workers.idle import Spares
+from pairwise.workers.idle import IdleActors
 from pairwise.workers.worker import Handler
 
 if TYPE_CHECKING:
@@ -19,50 +19,48 @@ if TYPE_CHECKING:
 _OWN_GPU, _SHARED_GPU = 0.6, 0.1
 """Asking for over half keeps two copies of a model off one GPU. The rest is for a panel."""
 _MAX_VERIFIERS = 4096
+_DEPTH = 2
+"""Jobs that a worker holds for each slot, so that none idles while results are stored."""
 
 
 class Workers:
     """Opens pools. Each hands its idle actors on to the next, unless they hold a model."""
 
-    def __init__(self, spares: Spares) -> None:
-        self._spares = spares
+    def __init__(self, idle: IdleActors) -> None:
+        self._idle = idle
         self._embedded = 0
 
     def for_model(self, model: Model) -> "AbstractContextManager[Pool]":
         handler = partial(handlers.model_handler, model)
+        # Under a set limit no job may wait in a worker, since it would start when a slot came free.
+        depth = 1 if model.requests_per_minute or model.tokens_per_minute else _DEPTH
         if model.provider == "local":
-            return self._for_embedded(handler, model.concurrency)
-        return self._for_calls(handler, model.concurrency)
+            return self._for_embedded(handler, model.concurrency, depth)
+        places = partial(placement.for_calls, concurrency=model.concurrency)
+        return _pool(handler, places, model.concurrency, self._idle, depth)
 
     def for_candidate(
         self, candidate: LiveCandidate, folders: Mapping[str, Files]
     ) -> "AbstractContextManager[Pool]":
-        handler: Callable[[], Handler]
-        if isinstance(candidate, CommandCandidate):
-            handler = partial(handlers.command_handler, candidate, folders)
-            return self._for_calls(handler, candidate.concurrency)
-        if isinstance(candidate, HttpCandidate):
-            handler = partial(handlers.endpoint_handler, candidate)
-            return self._for_calls(handler, candidate.concurrency)
-        return self.for_model(candidate)
+        if isinstance(candidate, Model):
+            return self.for_model(candidate)
+        handler = partial(handlers.candidate_handler, candidate, folders)
+        places = partial(placement.for_calls, concurrency=candidate.concurrency)
+        return _pool(handler, places, candidate.concurrency, self._idle, _DEPTH)
 
     def for_verifiers(self, folders: Mapping[str, Files]) -> "AbstractContextManager[Pool]":
         handler = partial(handlers.verifier_handler, folders)
-        return _pool(handler, placement.for_commands, _MAX_VERIFIERS, self._spares)
-
-    def _for_calls(
-        self, handler: Callable[[], Handler], concurrency: int
-    ) -> "AbstractContextManager[Pool]":
-        places = partial(placement.for_calls, concurrency=concurrency)
-        return _pool(handler, places, concurrency, self._spares)
+        return _pool(handler, placement.for_commands, _MAX_VERIFIERS, self._idle, _DEPTH)
 
     @contextmanager
-    def _for_embedded(self, handler: Callable[[], Handler], concurrency: int) -> "Iterator[Pool]":
+    def _for_embedded(
+        self, handler: Callable[[], Handler], concurrency: int, depth: int
+    ) -> "Iterator[Pool]":
         share = _SHARED_GPU if self._embedded else _OWN_GPU
         places = partial(placement.for_embedded, concurrency=concurrency, gpu_share=share)
         self._embedded += 1
         try:
-            with _pool(handler, places, concurrency) as pool:
+            with _pool(handler, places, concurrency, None, depth) as pool:
                 yield pool
         finally:
             self._embedded -= 1
@@ -70,17 +68,18 @@ class Workers:
 
 def _pool(
     handler: Callable[[], Handler],
-    places: Callable[[list[placement.Node]], list[placement.Seat]],
+    places: Callable[[list[placement.Node]], list[placement.Place]],
     concurrency: int,
-    spares: Spares | None = None,
+    idle: IdleActors | None,
+    depth: int,
 ) -> "AbstractContextManager[Pool]":
     from pairwise.workers.pool import Pool  # Imports Ray, which must wait for `local_ray`.
 
-    return closing(Pool(handler, places, concurrency, spares))
+    return closing(Pool(handler, places, concurrency, idle, depth))
 
 
 @contextmanager
 def start_workers() -> Iterator[Workers]:
     """Start a private Ray and stop it afterwards, unless this process has joined one."""
-    with local_ray() as spares:
-        yield Workers(spares)
+    with local_ray() as idle:
+        yield Workers(idle)

@@ -2,33 +2,23 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 from pairwise.batch.judging.version_state import Member
-from pairwise.calls.budget import Charge
+from pairwise.calls import caller
 from pairwise.calls.controls import Controls
-from pairwise.calls.dispatch import Dispatcher, Job
-from pairwise.calls.pacing import Pacer
+from pairwise.calls.transport import Transport
 from pairwise.checks.cut_prompts import FEWEST_TOKENS, Counted, Cut, CutCheck
 from pairwise.errors import StoppedError
 from pairwise.judges.packets import Packet
-from pairwise.providers.faults import UNREADABLE, is_turned_away
+from pairwise.providers.faults import is_turned_away
 from pairwise.providers.prices import size_of
-from pairwise.records.judging.calls import Call, Exchange, PairId, Remedy
-from pairwise.records.judging.pairs import Failure, Grade, Pair, Question, Reply, Side, Verdict
+from pairwise.records.judging.calls import Call, Exchange, PairId, is_unanswered
+from pairwise.records.judging.pairs import Failure, Grade, Pair, Question, Reply, Verdict
 from pairwise.records.settings.judges import Criterion
 from pairwise.records.settings.models import Prompt
 from pairwise.workers.metrics import Metrics
-
-if TYPE_CHECKING:
-    from pairwise.workers.pool import Pool
-
-_COUNTING = Question(
-    pair=Pair(task="", a=Side(text=""), b=Side(text="")),
-    swapped=False,
-    purpose="padded",
-    subject="token count",
-)
 
 
 class CriterionCase(NamedTuple):
@@ -48,14 +38,15 @@ class Request(NamedTuple):
     pair: PairId | None = None
     key: str | None = None
     packet: str | None = None
-    prompt: Prompt | None = None
-    """Sent in place of the case's packet, only for the server to count its tokens."""
 
     @property
-    def task(self) -> str | None:
-        if isinstance(self.case, CriterionCase):
-            return self.case.task
-        return None if self.case.purpose == "padded" else self.case.pair.task
+    def may_overflow(self) -> bool:
+        """It is made to test the context window, so its failure says nothing of the server."""
+        return isinstance(self.case, Question) and self.case.purpose == "padded"
+
+    @property
+    def task(self) -> str:
+        return self.case.task if isinstance(self.case, CriterionCase) else self.case.pair.task
 
     def call(self, judge: str, reply: Verdict | Grade | Failure, **details: object) -> Call:
         case = self.case
@@ -76,15 +67,15 @@ class Caller:
     def __init__(
         self,
         member: Member,
-        pool: "Pool",
+        transport: Transport,
         controls: Controls,
         keep: Callable[[list[Call]], None],
         void: Callable[[Cut], None],
     ) -> None:
         self._member, self._controls, self._keep, self._void = member, controls, keep, void
-        self._owner = f'Judge "{member.name}"'
-        self._dispatcher: Dispatcher[tuple[Request, Packet]] = Dispatcher(
-            pool, self._owner, member.judge.retries, controls, Pacer.of(member.judge)
+        name, retries = f'Judge "{member.name}"', member.judge.retries
+        self._caller = caller.Caller(
+            transport, name, controls, retries, member.billing, counts_calls=True
         )
         self.metrics = Metrics(controls.meter.batch, member.name)
         self.reported_models: dict[str, None] = {}
@@ -92,8 +83,6 @@ class Caller:
         self.check_failures: list[Failure] = []
         """The unusable replies to anchors and to pairs that were judged again."""
         self._cuts = CutCheck(self._prompt, self._count_tokens)
-        self._counts: dict[int, float] = {}
-        """What the server reported for each request of `_count_tokens`."""
         self._may_cut = member.judge.provider != "local"  # That one refuses a long prompt openly.
 
     def stream(self, requests: Iterable[Request]) -> Iterator[tuple[Request, Call]]:
@@ -112,11 +101,11 @@ class Caller:
             yield from self._send(until_in_doubt())
             if cut := self._cuts.check(last=not more):
                 self._void(cut)
-                raise StoppedError(f"{self._owner} cannot be used. {cut.message}")
+                raise StoppedError(f"{self._caller.name} cannot be used. {cut.message}")
 
     def check_counts(self, longest: Pair) -> Cut | bool:
         """What the server's token counts show of its window, before any pair is sent."""
-        request = Request(_COUNTING.model_copy(update={"pair": longest}))
+        request = Request(Question(pair=longest, swapped=False, purpose="pair", subject="longest"))
         return isinstance(self._packet(request), Packet) and self._cuts.open(request)
 
     def recount(self, earlier: Iterable[tuple[Request, int]]) -> bool:
@@ -129,24 +118,13 @@ class Caller:
             self._void(cut)
         return bool(cuts)
 
-    def _send(self, requests: Iterable[Request]) -> Iterator[tuple[Request, Call]]:
-        unsendable: list[tuple[Request, Call]] = []
-        for attempts in self._dispatcher.stream(self._jobs(requests, unsendable)):
-            read = [(job.item[0], *self._read(job, exchange)) for job, exchange in attempts]
-            calls = [call for _, call, _ in read]
-            self._keep(calls)
-            self.metrics.count(calls, retries=sum(not final for *_, final in read))
-            yield from ((request, call) for request, call, final in read if final)
-        self._keep([call for _, call in unsendable])
-        yield from unsendable
-
     def ask(self, questions: Sequence[Question]) -> list[Reply]:
         """For the checks: replies in the order asked. What says nothing of the judge stops it."""
         replies: list[Reply] = []
         for question, reply in zip(questions, self.ask_all(questions), strict=True):
             assert not isinstance(reply, Grade)
             if isinstance(reply, Failure) and reply.kind in ("unavailable", "rejected"):
-                if question.purpose != "padded":
+                if not Request(question).may_overflow:
                     raise self._no_judge(reply)
                 # Servers refuse a prompt that is too long in many ways, a timeout among them.
                 reply = Failure(kind="too_long", detail=reply.detail)
@@ -159,50 +137,75 @@ class Caller:
 
     def ask_all(self, cases: Sequence[Question | CriterionCase]) -> list[Verdict | Grade | Failure]:
         """Replies in the order asked, failures of every kind included."""
-        return [call.reply for call in self._calls(cases)]
-
-    def _count_tokens(self, prompts: Sequence[Prompt]) -> list[float]:
-        requests = [Request(_COUNTING, prompt=prompt) for prompt in prompts]
-        self._counts.clear()
-        replies = [call.reply for _, call in self._send(requests)]
-        lost = [r for r in replies if isinstance(r, Failure) and r.kind == "unavailable"]
-        if lost and len(lost) == len(requests):  # A long prompt alone may have timed out.
-            raise self._no_judge(lost[0])
-        return [self._counts.get(id(request), 0) for request in requests]
-
-    def _calls(self, cases: Sequence[Question | CriterionCase]) -> list[Call]:
-        requests = [Request(case) for case in cases]
-        calls = {}
+        requests, replies = [Request(case) for case in cases], {}
         self._controls.meter.begin(f"Checking {self._member.name}", len(cases), "calls")
         for request, call in self.stream(requests):
-            calls[id(request)] = call
+            replies[id(request)] = call.reply
             self._controls.meter.advance()
-        return [calls[id(request)] for request in requests]
+        return [replies[id(request)] for request in requests]
+
+    def _send(self, requests: Iterable[Request]) -> Iterator[tuple[Request, Call]]:
+        unsendable: list[tuple[Request, Call]] = []
+        for replies in self._caller.stream(self._packed(requests, unsendable), self._read):
+            calls = list(map(self._call, replies))
+            self._store(replies, calls)
+            yield from (
+                (r.request.item[0], c) for r, c in zip(replies, calls, strict=True) if r.final
+            )
+        self._keep([call for _, call in unsendable])
+        yield from unsendable
+
+    def _count_tokens(self, prompts: Sequence[Prompt]) -> list[float]:
+        """The server's count of each prompt, for the cut check. The calls are stored as any."""
+        counts, lost = [0.0] * len(prompts), []
+        requests = (caller.Request(index, prompt) for index, prompt in enumerate(prompts))
+
+        def verdict(index: int, exchange: Exchange) -> Verdict | Failure:
+            if isinstance(exchange.answer, Failure):
+                return exchange.answer
+            return self._member.packets.verdict(exchange.answer, Packet(prompts[index], cut=False))
+
+        def read(index: int, exchange: Exchange) -> float | Verdict | Failure:
+            """A reply with a count is not asked for again, whatever it says."""
+            reply = verdict(index, exchange)
+            counts[index] = math.inf if _is_too_long(reply) else _reported_tokens(exchange)
+            return counts[index] or reply
+
+        stored = partial(Call, judge=self._member.name, purpose="padded", subject="token count")
+        for replies in self._caller.stream(requests, read):
+            said = [(r, verdict(r.request.item, r.result)) for r in replies]
+            self._store(replies, [stored(reply=v, **_details(r)) for r, v in said])
+            lost += [r.result.answer for r in replies if r.final and is_unanswered(r.result)]
+        if lost and len(lost) == len(prompts):  # A long prompt alone may have timed out.
+            raise self._no_judge(lost[0])
+        return counts
+
+    def _store(self, replies: Sequence[caller.Reply[Any, Any]], calls: list[Call]) -> None:
+        self._keep(calls)
+        self.metrics.count(calls, retries=sum(not reply.final for reply in replies))
+        for reply in replies:
+            self._controls.meter.failures += reply.final and isinstance(reply.answer, Failure)
+            if reply.result.model:
+                self.reported_models[reply.result.model] = None
 
     def _no_judge(self, failure: Failure) -> StoppedError:
         if failure.kind == "unavailable":
-            return self._dispatcher.outage(failure)
-        return StoppedError(f"{self._owner} refuses the request: {failure.detail}")
+            return self._caller.outage(failure)
+        return StoppedError(f"{self._caller.name} refuses the request: {failure.detail}")
 
-    def _jobs(
+    def _packed(
         self, requests: Iterable[Request], unsendable: list[tuple[Request, Call]]
-    ) -> Iterator[Job[tuple[Request, Packet]]]:
-        member = self._member
+    ) -> Iterator[caller.Request[tuple[Request, Packet]]]:
         for request in requests:
             packet = self._packet(request)
             if isinstance(packet, Failure):
-                unsendable.append((request, request.call(member.name, packet, sent=False)))
+                unsendable.append((request, request.call(self._member.name, packet, sent=False)))
             else:
-                prompt, billing = packet.prompt, member.billing
-                worst = Charge(1, billing.worst_cost(prompt))
-                yield Job(
-                    (request, packet), prompt, worst, billing.likely_tokens(prompt), request.task
-                )
+                task = None if request.may_overflow else request.task
+                yield caller.Request((request, packet), packet.prompt, request.key, task)
 
     def _packet(self, request: Request) -> Packet | Failure:
         case, packets = request.case, self._member.packets
-        if request.prompt:
-            return Packet(request.prompt, cut=False)
         if isinstance(case, Question):
             return packets.pair(case.shown)
         return packets.criterion(case.criterion, case.task, case.reference, case.output)
@@ -212,51 +215,43 @@ class Caller:
         assert isinstance(packet, Packet)
         return packet.prompt
 
-    def _read(self, job: Job[tuple[Request, Packet]], exchange: Exchange) -> tuple[Call, bool]:
-        """The call to store, and whether it is the request's last."""
-        (request, packet), member, answer = job.item, self._member, exchange.answer
-        reply: Verdict | Grade | Failure
-        remedy: Remedy = exchange.remedy
-        if isinstance(answer, Failure):
-            reply = answer
-        else:
-            is_pair = isinstance(request.case, Question)
-            reply = (member.packets.verdict if is_pair else member.packets.grade)(answer, packet)
-            # Odds would come out the same.
-            remedy = UNREADABLE.remedy if isinstance(answer, str) else "none"
+    def _read(self, item: tuple[Request, Packet], exchange: Exchange) -> Verdict | Grade | Failure:
+        (request, packet), packets = item, self._member.packets
+        if isinstance(exchange.answer, Failure):
+            return exchange.answer
+        read = packets.verdict if isinstance(request.case, Question) else packets.grade
+        return read(exchange.answer, packet)
 
-        usage, cost, charge = member.billing.bill(packet.prompt, exchange, job.worst)
-        self._controls.ledger.settle(job.worst, charge)
-        self._controls.meter.calls += charge.calls
-        self._controls.meter.cost += cost or 0
-        if exchange.model:
-            self.reported_models[exchange.model] = None
-        # Not `usage`, which is our own estimate where the server reported nothing.
-        reported = exchange.usage.input_tokens if exchange.usage else 0
+    def _call(self, reply: caller.Reply[tuple[Request, Packet], Any]) -> Call:
+        """The call to store. The cut check and the list of failed checks learn of it here."""
+        (request, packet), answer = reply.request.item, reply.answer
+        if not request.may_overflow:
+            if self._may_cut and not _is_too_long(answer):
+                seen = Counted(_reported_tokens(reply.result), reply.request.size)
+                self._cuts.observe(request, seen)
+            if reply.final and request.key is None and isinstance(answer, Failure):
+                self.check_failures.append(answer)
+        return request.call(self._member.name, answer, cut=packet.cut, **_details(reply))
 
-        call = request.call(
-            member.name,
-            reply,
-            raw=exchange.whole_reply,
-            cut=packet.cut,
-            usage=usage,
-            cost=cost,
-            overrun=member.billing.overrun(job.worst, charge),
-            sent=exchange.sent,
-            seconds=round(exchange.seconds, 3),
-            model=exchange.model,
-            fingerprint=exchange.fingerprint,
-        )
-        too_long = isinstance(reply, Failure) and reply.kind == "too_long"
-        if request.prompt and (reported or too_long):
-            self._counts[id(request)] = math.inf if too_long else reported
-            return call, True
-        if self._may_cut and not too_long and call.purpose != "padded":
-            self._cuts.observe(request, Counted(reported, size_of(packet.prompt)))
-        if not isinstance(reply, Failure):
-            return call, True
-        final = not self._dispatcher.retry(job, reply, remedy, exchange.wait)
-        self._controls.meter.failures += final
-        if final and request.key is None and call.purpose != "padded":
-            self.check_failures.append(reply)
-        return call, final
+
+def _details(reply: caller.Reply[Any, Any]) -> dict[str, Any]:
+    exchange, bill = reply.result, reply.bill
+    return {
+        "raw": exchange.whole_reply,
+        "usage": bill.usage,
+        "cost": bill.cost,
+        "overrun": bill.overrun,
+        "sent": exchange.sent,
+        "seconds": round(exchange.seconds, 3),
+        "model": exchange.model,
+        "fingerprint": exchange.fingerprint,
+    }
+
+
+def _reported_tokens(exchange: Exchange) -> int:
+    """Not the bill's count, which is our own estimate where the server reported nothing."""
+    return exchange.usage.input_tokens if exchange.usage else 0
+
+
+def _is_too_long(reply: Verdict | Grade | Failure) -> bool:
+    return isinstance(reply, Failure) and reply.kind == "too_long"

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from pairwise.batch.attempt import Attempt
 from pairwise.batch.judging.judge_caller import Caller, Request
@@ -11,6 +10,7 @@ from pairwise.batch.judging.replies import Replies
 from pairwise.batch.judging.version_state import Member
 from pairwise.batch.outputs.entries import Entries
 from pairwise.batch.plan.estimates import watch_for
+from pairwise.calls.transport import Transport
 from pairwise.checks.approval import regression_check
 from pairwise.checks.cut_prompts import FEWEST_TOKENS, Cut
 from pairwise.checks.model_names import model_name_warning
@@ -22,9 +22,6 @@ from pairwise.records.judging.pairs import Failure, Grade, Question, Verdict
 from pairwise.records.settings.judges import Criterion
 from pairwise.records.versions.history import KeptBaseline
 
-if TYPE_CHECKING:
-    from pairwise.workers.pool import Pool
-
 _REUSE_CHUNK = 500
 
 
@@ -32,7 +29,12 @@ class Judging:
     """Starts from the calls that earlier attempts stored, and repeats none that has a verdict."""
 
     def __init__(
-        self, member: Member, pool: "Pool", entries: Entries, paid_pairs: int, attempt: Attempt
+        self,
+        member: Member,
+        transport: Transport,
+        entries: Entries,
+        paid_pairs: int,
+        attempt: Attempt,
     ) -> None:
         self.member = member
         self._new_watch = partial(
@@ -45,7 +47,7 @@ class Judging:
         )
         self._entries, self._attempt = entries, attempt
         self._keep = partial(attempt.store.calls.add, attempt.lease)
-        self._caller = Caller(member, pool, attempt.controls, self._keep, self._void)
+        self._caller = Caller(member, transport, attempt.controls, self._keep, self._void)
         self._final_health = attempt.store.batches.failed_check(attempt.lease.batch, member.name)
         self._closed = False
         self._load()

@@ -1,14 +1,12 @@
 """Get every output of the candidates that pairwise runs: from an earlier batch, or by running."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from pairwise.batch.attempt import Attempt
 from pairwise.batch.outputs.verify import screened
 from pairwise.calls.billing import Billing
-from pairwise.calls.budget import Charge
-from pairwise.calls.dispatch import Dispatcher, Job
-from pairwise.calls.pacing import Pacer
+from pairwise.calls.caller import WORKER_RETRIES, Caller, Request
+from pairwise.calls.transport import Transports
 from pairwise.candidates.model import Prompter, output_of
 from pairwise.errors import StoppedError
 from pairwise.providers.prices import BYTES_PER_TOKEN, size_of
@@ -19,16 +17,12 @@ from pairwise.records.judging.calls import Exchange
 from pairwise.records.judging.pairs import Failure
 from pairwise.records.judging.plans import PlanItem
 from pairwise.records.settings.candidates import CommandCandidate, LiveCandidate, ModelCandidate
-from pairwise.records.settings.models import Prompt, Usage
+from pairwise.records.settings.models import Usage
 from pairwise.store.batches.outputs import StoredOutput
 from pairwise.store.store import Store
 
-if TYPE_CHECKING:
-    from pairwise.workers.workers import Workers
-
 TYPICAL_TOKENS = 400
 """For estimates: the length of an output that does not exist yet."""
-_WORKER_RETRIES = 2
 
 Unit = tuple[Task, int]
 
@@ -66,7 +60,7 @@ class Producer:
                 (s.output.task_id, s.output.trial): s.paid for s in stored if s.candidate == name
             }
             overruns = [
-                cost - billing.worst_cost(prompter.prompt(task, trial))
+                cost - billing.worst_cost(size_of(prompter.prompt(task, trial)))
                 for task, trial in self.units
                 if (cost := paid.get((task.id, trial)))
             ]
@@ -96,63 +90,54 @@ class Producer:
         return item, (StoredOutput(name, output, ()) for output in outputs)
 
     def run(
-        self, units: list[Unit], workers: "Workers", attempt: Attempt, *, last_try: bool
+        self, units: list[Unit], transports: Transports, attempt: Attempt, *, last_try: bool
     ) -> None:
         """Run the candidate, storing outputs as they arrive.
 
         Those that an outage withholds are left to a resume or, on the `last_try`, done without.
         """
         candidate, controls = self.candidate, attempt.controls
-        owner, lost = f'Candidate "{candidate.name}"', None
-        retries = _WORKER_RETRIES if isinstance(candidate, CommandCandidate) else candidate.retries
+        name, lost = f'Candidate "{candidate.name}"', None
+        retries = WORKER_RETRIES if isinstance(candidate, CommandCandidate) else candidate.retries
         controls.meter.begin(f"Running {candidate.name}", len(units), "outputs")
-        with workers.for_candidate(candidate, self._inputs.folders) as pool:
-            pacer = Pacer.of(candidate) if isinstance(candidate, ModelCandidate) else None
-            dispatcher: Dispatcher[Unit] = Dispatcher(pool, owner, retries, controls, pacer)
-            for attempts in dispatcher.stream(map(self._job, units), try_all=last_try):
+        with transports.for_candidate(candidate, self._inputs.folders) as transport:
+            caller = Caller(transport, name, controls, retries, self._model and self._model[1])
+            for replies in caller.stream(map(self._request, units), self._read, try_all=last_try):
                 arrived, failed = [], []
-                for job, result in attempts:
-                    output, cost = self._settle(job, result, attempt)
-                    if output:
-                        arrived.append(self._stored(job.item, output))
-                    elif isinstance(failure := result.answer, Failure):
-                        failed.append(cost)
-                        again = dispatcher.retry(job, failure, result.remedy, result.wait)
-                        lost = lost if again else failure
+                for request, _, answer, bill, final in replies:
+                    if isinstance(answer, Failure):
+                        failed.append(bill.cost)
+                        lost = answer if final else lost
+                    else:
+                        arrived.append(self._stored(request.item, answer, bill.cost))
                 attempt.store.outputs.add(attempt.lease, arrived)
                 attempt.store.outputs.add_failed(attempt.lease, failed)
                 controls.meter.advance(len(arrived))
         if lost and not last_try:
             raise StoppedError(
-                f"{owner} could not be reached for every task: {lost.detail}\n"
+                f"{name} could not be reached for every task: {lost.detail}\n"
                 "Resume to try again, or with --accept-failures to go on without those tasks."
             )
 
-    def _job(self, unit: Unit) -> Job[Unit]:
+    def _request(self, unit: Unit) -> Request[Unit]:
+        task, trial = unit
         if not self._model:
-            return Job(unit, unit)
-        prompter, billing = self._model
-        prompt = prompter.prompt(*unit)
-        worst = Charge(cost=billing.worst_cost(prompt))
-        return Job(unit, prompt, worst, billing.likely_tokens(prompt), unit[0].id)
+            return Request(unit, unit, f"{trial}:{task.id}")
+        return Request(unit, self._model[0].prompt(task, trial), f"{trial}:{task.id}", task.id)
 
-    def _settle(
-        self, job: Job[Unit], result: Output | Exchange, attempt: Attempt
-    ) -> tuple[Output | None, float | None]:
-        """The output, if the call gave one, and what the call cost."""
-        charge, output = Charge(), result if isinstance(result, Output) else None
-        cost: float | None = 0
-        if self._model and isinstance(result, Exchange) and isinstance(job.payload, Prompt):
-            _, cost, charge = self._model[1].bill(job.payload, result, job.worst)
-            output = output_of(result, *job.item, cost)
-        attempt.controls.ledger.settle(job.worst, charge)
-        attempt.controls.meter.cost += cost or 0
-        return output, cost
+    def _read(self, unit: Unit, result: Output | Exchange) -> Output | Failure:
+        if isinstance(result, Output):
+            return result
+        answer = (output_of(result, *unit) if self._model else None) or result.answer
+        assert isinstance(answer, Output | Failure)
+        return answer
 
-    def _stored(self, unit: Unit, output: Output) -> StoredOutput:
+    def _stored(self, unit: Unit, output: Output, cost: float | None) -> StoredOutput:
         key = None if output.crash else self._key(unit)  # Only successes are reused.
+        if self._model:
+            output = output.model_copy(update={"cost": cost})
         stored = screened(self.candidate.name, output, self._inputs.tournament, key)
-        return stored._replace(paid=output.cost or 0) if self._model else stored
+        return stored._replace(paid=cost or 0) if self._model else stored
 
     def _key(self, unit: Unit) -> str | None:
         if self._identity is None:
@@ -177,7 +162,7 @@ def without(units: list[Unit], name: str, stored: list[StoredOutput]) -> list[Un
     return [(task, trial) for task, trial in units if (task.id, trial) not in have]
 
 
-def produce_outputs(attempt: Attempt, workers: "Workers") -> None:
+def produce_outputs(attempt: Attempt, transports: Transports) -> None:
     """Store the outputs that the batch still lacks."""
     store, live = attempt.store, producers(attempt.inputs)
     stored = list(store.outputs.of(attempt.lease.batch)) if live else []
@@ -189,4 +174,4 @@ def produce_outputs(attempt: Attempt, workers: "Workers") -> None:
         if units := without(units, name, reused):
             producer.allow_for(stored)
             tried = any(item.candidate == name for item in stored)
-            producer.run(units, workers, attempt, last_try=attempt.accepts_failures and tried)
+            producer.run(units, transports, attempt, last_try=attempt.accepts_failures and tried)

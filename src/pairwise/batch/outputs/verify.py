@@ -1,9 +1,8 @@
 """Verifiers at work: the quick ones as an output arrives, and commands on workers."""
 
-from typing import TYPE_CHECKING
-
 from pairwise.batch.attempt import Attempt
-from pairwise.calls.dispatch import Dispatcher, Job
+from pairwise.calls.caller import Caller, Request
+from pairwise.calls.transport import Transports
 from pairwise.records.inputs.tasks import Output
 from pairwise.records.judging.calls import Exchange
 from pairwise.records.judging.pairs import Failure
@@ -12,11 +11,6 @@ from pairwise.records.settings.verifiers import CommandVerifier, Finding, Secret
 from pairwise.store.batches.outputs import StoredOutput
 from pairwise.verifiers.secrets import mask_secrets
 from pairwise.verifiers.verify import verify
-
-if TYPE_CHECKING:
-    from pairwise.workers.workers import Workers
-
-_WORKER_RETRIES = 2
 
 
 def screened(
@@ -28,37 +22,41 @@ def screened(
     return StoredOutput(candidate, output, verify(output, tournament.verifiers), reuse_key)
 
 
-def verified_outputs(attempt: Attempt, workers: "Workers") -> list[StoredOutput]:
+def verified_outputs(attempt: Attempt, transports: Transports) -> list[StoredOutput]:
     """The batch's outputs, after running each command verifier that has no result yet."""
     stored = list(attempt.store.outputs.of(attempt.lease.batch))
     tasks = {task.id: task for task in attempt.inputs.tasks}
     commands = [v for v in attempt.tournament.verifiers if isinstance(v, CommandVerifier)]
-    jobs = [
-        Job((index, verifier.name), (verifier, tasks[item.output.task_id], item.output))
+    requests = [
+        Request((index, verifier.name), (verifier, tasks[item.output.task_id], item.output))
         for index, item in enumerate(stored)
         for verifier in commands
         if not item.output.crash
         and not any(f.verifier == verifier.name and f.status != "error" for f in item.findings)
     ]
-    if not jobs:
+    if not requests:
         return stored
 
     controls, order = attempt.controls, [verifier.name for verifier in commands]
-    controls.meter.begin("Verifying", len(jobs), "outputs")
-    with workers.for_verifiers(attempt.inputs.folders) as pool:
-        dispatcher = Dispatcher[tuple[int, str]](pool, "A verifier", _WORKER_RETRIES, controls)
-        for attempts in dispatcher.stream(jobs):
-            for job, result in attempts:
-                index, name = job.item
-                if isinstance(result, Exchange) and isinstance(result.answer, Failure):
-                    if dispatcher.retry(job, result.answer, result.remedy, None):
-                        continue
-                    result = Finding(verifier=name, status="error", evidence=result.answer.detail)
-                stored[index] = _with_finding(stored[index], result, order)
-                controls.meter.advance()
-            changed = [stored[job.item[0]] for job, _ in attempts]
+    controls.meter.begin("Verifying", len(requests), "outputs")
+    with transports.for_verifiers(attempt.inputs.folders) as transport:
+        for replies in Caller(transport, "A verifier", controls).stream(requests, _read):
+            for request, _, found, _, final in replies:
+                index, name = request.item
+                if final:
+                    if isinstance(found, Failure):
+                        found = Finding(verifier=name, status="error", evidence=found.detail)
+                    stored[index] = _with_finding(stored[index], found, order)
+                    controls.meter.advance()
+            changed = [stored[reply.request.item[0]] for reply in replies]
             attempt.store.outputs.set_findings(attempt.lease, changed)
     return stored
+
+
+def _read(_: tuple[int, str], result: Finding | Exchange) -> Finding | Failure:
+    found = result.answer if isinstance(result, Exchange) else result
+    assert isinstance(found, Finding | Failure)
+    return found
 
 
 def _with_finding(item: StoredOutput, finding: Finding, order: list[str]) -> StoredOutput:

@@ -18,15 +18,15 @@ from pathlib import Path
 _MARK = "PAIRWISE_RAY_HOME"
 
 
-def swept_environment(home: str) -> dict[str, str]:
+def cleanup_environment(home: str) -> dict[str, str]:
     """Variables to start Ray under. Its processes and its `home` then end when this one does."""
-    _sweeper(home)
+    _cleanup_process(home)
     # Without the second, a process that sets its title writes it over its environment.
     return {_MARK: home, "SPT_NOENV": "1"}
 
 
 @cache  # Which also keeps the pipe open.
-def _sweeper(home: str) -> subprocess.Popen[bytes]:
+def _cleanup_process(home: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         [sys.executable, "-I", "-S", __file__, home],
         stdin=subprocess.PIPE,
@@ -37,7 +37,7 @@ def _sweeper(home: str) -> subprocess.Popen[bytes]:
 
 
 def end_ray(home: str) -> None:
-    """End every process of the Ray that was started under `swept_environment(home)`."""
+    """End every process of the Ray that was started under `cleanup_environment(home)`."""
     while _end_marked(home):
         time.sleep(0.1)
 

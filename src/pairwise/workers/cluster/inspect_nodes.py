@@ -25,8 +25,8 @@ def inspect_nodes(needs: Sequence[tuple[str, Need]]) -> None:
 
     versions, inspect = _by_value()
     remote, ours, nodes = ray.remote(inspect), versions(), live_nodes()
-    hosts = {seat.node for seat in placement.for_commands(nodes)}
-    models = {seat.node for seat in placement.for_embedded(nodes, sys.maxsize, 0)}
+    hosts = {place.node for place in placement.for_commands(nodes)}
+    models = {place.node for place in placement.for_embedded(nodes, sys.maxsize, 0)}
     asked: dict[Any, str] = {}
     for node in nodes:
         own = [each for each in needs if node in (models if each[1] is embedded_model else hosts)]

@@ -20,8 +20,8 @@ from functools import cache
 from pathlib import Path
 
 from pairwise.errors import StoppedError
-from pairwise.workers.cluster.cleanup import end_ray, swept_environment
-from pairwise.workers.idle import Spares
+from pairwise.workers.cluster.cleanup import cleanup_environment, end_ray
+from pairwise.workers.idle import IdleActors
 
 REAL_HOME = "PAIRWISE_REAL_HOME"
 """Tells workers the user's own HOME, which commands and model caches need."""
@@ -40,19 +40,19 @@ _log = logging.getLogger(__name__)
 _lock = threading.Lock()
 _users = 0
 """The runs in this process that share the Ray which one of them started."""
-_spares = Spares()
+_idle = IdleActors()
 
 
-def local_ray() -> AbstractContextManager[Spares]:
+def local_ray() -> AbstractContextManager[IdleActors]:
     """Start Ray, and stop it after its last user. One that the program joined is used as it is."""
     return shared_ray(_start)
 
 
 @contextmanager
-def shared_ray(connect: Callable[[], None]) -> Iterator[Spares]:
+def shared_ray(connect: Callable[[], None]) -> Iterator[IdleActors]:
     """Call `connect` unless this process has a Ray, and leave Ray after its last user.
 
-    Spare workers last as long as the connection does or, on the program's own Ray, as this block.
+    Idle workers last as long as the connection does or, on the program's own Ray, as this block.
     """
     global _users
     with _lock:
@@ -63,17 +63,17 @@ def shared_ray(connect: Callable[[], None]) -> Iterator[Spares]:
             _connect(connect)
         _users += ours
     if not ours:
-        with closing(Spares()) as spares:
-            yield spares
+        with closing(IdleActors()) as idle:
+            yield idle
         return
     try:
-        yield _spares
+        yield _idle
     finally:
         with _lock:
             _users -= 1
             if not _users:
                 try:
-                    _spares.close()
+                    _idle.close()
                 finally:
                     ray.shutdown()
 
@@ -122,7 +122,7 @@ def _start() -> None:
 
     for tries in range(1, _START_TRIES + 1):
         try:
-            with _environment(private_environment() | swept_environment(_private_home())):
+            with _environment(private_environment() | cleanup_environment(_private_home())):
                 ray.init(
                     address="local",
                     include_dashboard=False,

@@ -1,11 +1,18 @@
-"""Find a server's rate limit from its 429s. Pure: the caller gives the time.
+"""When the next call to a model may go out, over all workers. Pure: the caller gives the time.
 
 docs/methods/throughput.md has the method and its measurements.
 """
 
+import math
 from collections import deque
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from pairwise.calls.retries import backoff_seconds
+from pairwise.records.settings.models import Model
+
+_BURST = 0.04
+"""Seconds' worth of calls that may go out together."""
 _FIRST_RATE, _RAMP, _MIN_RATE = 100, 4, 0.05
 """Calls a second. Until a server refuses, each call adds `_RAMP`. Calls thus start one after
 another, and the first 429 comes back before many more have gone out."""
@@ -19,6 +26,57 @@ _LONG_PAUSE = 5
 _STRIKES = 4
 """So many 429s in a row below a rate that was accepted show that slowing down does not help."""
 _NOISE_SECONDS, _NOISE_WINDOW = 300, 100
+
+
+class Stamp(NamedTuple):
+    """Marks a call as it goes out."""
+
+    number: int
+    tokens: int
+
+
+class Pacer:
+    """Spaces calls evenly, under the limits that the user set and one that the server shows."""
+
+    def __init__(
+        self, requests_per_minute: int | None = None, tokens_per_minute: int | None = None
+    ) -> None:
+        self._call_seconds = 60 / (requests_per_minute or math.inf)
+        self._token_seconds = 60 / (tokens_per_minute or math.inf)
+        self._next_call = self._next_tokens = 0.0
+        self._backoff = _Backoff()
+
+    @classmethod
+    def of(cls, model: Model) -> "Pacer":
+        return cls(model.requests_per_minute, model.tokens_per_minute)
+
+    @property
+    def paused_until(self) -> float:
+        return self._backoff.paused_until
+
+    @property
+    def due(self) -> float:
+        """The time from which the next call may go out."""
+        return max(self.paused_until, self._next_call - _BURST, self._next_tokens - _BURST)
+
+    def send(self, now: float, tokens: int) -> Stamp:
+        number, gap = self._backoff.send(now)
+        self._next_call = max(self._next_call, now) + max(gap, self._call_seconds)
+        self._next_tokens = max(self._next_tokens, now) + tokens * self._token_seconds
+        return Stamp(number, tokens)
+
+    def settle(self, stamp: Stamp, tokens: int) -> None:
+        """Replace a call's estimated tokens with the server's count."""
+        self._next_tokens += (tokens - stamp.tokens) * self._token_seconds
+
+    def withdraw(self, stamp: Stamp) -> None:
+        """The call was handed back before it reached the server."""
+        self.settle(stamp, 0)
+        self._backoff.withdraw(stamp.number)
+
+    def refused(self, stamp: Stamp, now: float, wait: float | None) -> bool:
+        """Take a 429, and the pause that it asks for. True if all calls pause."""
+        return self._backoff.refused(stamp.number, now, wait)
 
 
 @dataclass
@@ -37,8 +95,8 @@ class _Stretch:
         return self.sent - self.refused
 
 
-class Backoff:
-    """Calls are numbered as they go out."""
+class _Backoff:
+    """Finds a server's rate limit from its 429s. Calls are numbered as they go out."""
 
     def __init__(self) -> None:
         self.paused_until = 0.0
@@ -81,7 +139,7 @@ class Backoff:
         if (stretch := self._now) and number > stretch.first:
             stretch.refused += 1
             stretch.ended = stretch.ended or now
-        pause = min(0.5 * 2 ** min(self._closed, 4), 8) if wait is None else wait
+        pause = backoff_seconds(self._closed + 1) if wait is None else wait
         self.paused_until = max(self.paused_until, now + pause)
         return True
 
