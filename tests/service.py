@@ -46,7 +46,7 @@ def serving(location, *, judges=(), urls=(), at_once=2):
         stack.callback(thread.join)
         stack.callback(setattr, service.server, "should_exit", True)
         url = f"http://127.0.0.1:{service.listener.getsockname()[1]}"
-        yield Served(service.server.config.app, service.store, url, stack)
+        yield Served(service.server.config.app, service.service.store, url, stack)
 
 
 def submission(qualities=None, tasks=6, **more):

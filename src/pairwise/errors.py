@@ -3,8 +3,10 @@
 PairwiseError
 ├── InputError            a file, option or argument is wrong; nothing was spent
 │   ├── NotFoundError     there is no such batch, pair or judge
+│   ├── FieldError        one field of a request to the service is wrong
 │   ├── ConflictError     the state does not allow it, or someone else was first
 │   └── MissingExtraError an optional dependency is not installed
+├── UnavailableError      the service's operator must mend something first
 ├── StoreError            the store cannot be opened or written
 │   └── StoreLostError    it failed under a running batch; this is a StoppedError too
 └── StoppedError          work stopped early; what was paid for is stored
@@ -23,6 +25,14 @@ class NotFoundError(InputError):
     """There is no such batch, pair or judge."""
 
 
+class FieldError(InputError):
+    """One field of a request is wrong, in a way that its type does not show."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(f"{field}: {message}")
+        self.field, self.message = field, message
+
+
 class ConflictError(InputError):
     """The state of a batch does not allow it, or someone else was first."""
 
@@ -35,6 +45,10 @@ class MissingExtraError(InputError):
             f"{feature} needs the `{extra}` extra.\n"
             f'In a clone of pairwise, run: pip install ".[{extra}]"'
         )
+
+
+class UnavailableError(PairwiseError):
+    """The service cannot do this until its operator mends something."""
 
 
 class StoreError(PairwiseError):

@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from pairwise.api import reports, results
+from pairwise.api import reports
+from pairwise.batch.results import current
 from pairwise.report.gates import apply
-from pairwise.server import shared_results
-from pairwise.server.pages import scorecards
+from pairwise.service import shared_results
 from tests.service import wait_for
 
 
@@ -16,13 +16,13 @@ def test_each_request_stamps_once_and_all_share_the_slow_work(stocked, played, m
         real = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *a: counts.update([name]) or real(*a))
 
-    for module in results, shared_results:
+    for module in current, shared_results:
         count(module, "with_credentials")
     for module in apply, shared_results:
         count(module, "check_candidates")
     for module in reports, shared_results:
         count(module, "revised_ranking")
-    monkeypatch.setattr(scorecards, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(shared_results, "_PATIENCE_SECONDS", 0)
     client, page = stocked.client("reader"), f"/batches/{played.trusted}"
 
     def get(path):

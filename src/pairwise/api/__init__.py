@@ -1,1 +1,1 @@
-"""The Python API, which the command line also calls."""
+"""The Python API, which is all that the commands and the server call."""

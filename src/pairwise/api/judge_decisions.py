@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from pairwise.api.judge_versions import known_versions
 from pairwise.batch.judging.version_state import Member, approved_baseline, frozen_until
 from pairwise.calls.controls import OnProgress
 from pairwise.errors import InputError
@@ -20,6 +19,7 @@ from pairwise.store.store import Store, StoreRef, open_store
 from pairwise.versions.approve import measure, pairs_within, real_pairs
 from pairwise.versions.judge_source import JudgeSource, PathLike, choose, nearby_source
 from pairwise.versions.standalone_run import Sittings, start_sittings
+from pairwise.versions.summaries import known_versions
 from pairwise.writers.baseline_file import update_baseline_file
 
 _STOPPED = "The judge that was being measured is not approved, and its baseline has not moved."

@@ -12,14 +12,24 @@ from pairwise.records.base import digest
 from pairwise.records.judging.pairs import Winner
 from pairwise.records.review.audits import Audit, LabelSummary, Revision
 from pairwise.records.review.promotions import Promoted, Promotion, Target
-from pairwise.records.review.queue import BlindItem, Mark, Only, QueuePage, Reveal, Sample
-from pairwise.review.audit.audit import audit_batch
+from pairwise.records.review.queue import (
+    BlindItem,
+    Mark,
+    Only,
+    QueueCounts,
+    QueuePage,
+    Reveal,
+    Sample,
+    Scope,
+)
+from pairwise.review.audit.audit import audit_batch, stored_audit
 from pairwise.review.labels import labelling
 from pairwise.review.labels.items import queue_samples
 from pairwise.review.labels.revised_ranking import revised_ranking as revise
 from pairwise.review.names import checked_name
 from pairwise.review.promotion import changes
 from pairwise.review.promotion.append_to_file import append_promotions, outdated_entries
+from pairwise.review.promotion.file_text import anchors_file, golden_file
 from pairwise.review.promotion.history import History, histories
 from pairwise.review.promotion.promote import Request, promote_items
 from pairwise.store.store import StoreRef, open_store
@@ -32,6 +42,46 @@ def audit(batch: str, *, sample: int = 20, outputs: int = 0, store: StoreRef = N
     """Measure how a batch's judge behaved, and queue pairs and single outputs for people."""
     with open_store(store) as opened:
         return audit_batch(opened, batch, sample=sample, outputs=outputs)
+
+
+def last_audit(batch: str, *, store: StoreRef = None) -> Audit | None:
+    with open_store(store) as opened:
+        return stored_audit(opened, batch)
+
+
+def queue_scope(batch: str | None, collection: str | None, *, store: StoreRef = None) -> Scope:
+    """A batch, which may be "latest", or a collection, or with neither the whole queue."""
+    with open_store(store) as opened:
+        return labelling.scope_of(opened, batch, collection)
+
+
+def collections(*, store: StoreRef = None) -> dict[str, int]:
+    with open_store(store) as opened:
+        return opened.queue.collections()
+
+
+def queue_counts(scope: Scope, *, who: str, store: StoreRef = None) -> QueueCounts:
+    with open_store(store) as opened:
+        return labelling.queue_counts(opened, scope, who)
+
+
+def next_item(
+    scope: Scope,
+    *,
+    who: str,
+    after: str | None = None,
+    only: Only = "waiting",
+    store: StoreRef = None,
+) -> BlindItem | None:
+    """The first item that waits for this reviewer. To skip one, pass its id as `after`."""
+    with open_store(store) as opened:
+        return labelling.next_item(opened, scope, who, after=after, only=only)
+
+
+def reveal(item: str, *, who: str, store: StoreRef = None) -> Reveal:
+    """The judge's verdict and everyone's labels. A conflict until this reviewer has given one."""
+    with open_store(store) as opened:
+        return labelling.reveal_item(opened, item, who)
 
 
 def review_queue(
@@ -182,6 +232,14 @@ def promoted(
         written=written,
         notices=(*suspended, *(outdated_entries(Path(to), kept) if to else ())),
     )
+
+
+def promoted_file(
+    scope: Scope, target: Target, criterion: str | None = None, *, store: StoreRef = None
+) -> str:
+    """The anchors in use as YAML, or a golden set as JSONL: for a criterion, or of pairs."""
+    kept = promoted(target=target, store=store, **scope._asdict()).promotions
+    return anchors_file(kept) if target == "anchor" else golden_file(kept, criterion)
 
 
 def edit_promotion(

@@ -5,9 +5,11 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from pairwise.batch.plan.prepare import new_batch_id
 from pairwise.calls.controls import OnProgress
-from pairwise.launch.attempt import attempt, changes_from, checked_cluster
+from pairwise.launch.attempt import attempt, checked_cluster, refusal
 from pairwise.launch.cluster_jobs import start_job
 from pairwise.launch.driver_messages import release
 from pairwise.launch.enqueue import Source, check_size, prepare_tournament
@@ -98,3 +100,27 @@ def cancel(batch: str, *, store: StoreRef = None) -> bool:
     """Ask a batch's driver, wherever it runs, to stop. False if the batch is not under way."""
     with open_store(store) as opened:
         return opened.batches.request_stop(opened.batches.find(batch))
+
+
+def changes_from(
+    max_calls: int | None,
+    max_cost: float | None,
+    concurrency: int | None,
+    exclude: Sequence[str],
+    accept_failures: bool,
+    reason: str | None,
+    who: str | None,
+) -> Changes:
+    """The options of a resume, as one value that can travel."""
+    try:
+        return Changes(
+            max_calls=max_calls,
+            max_cost=max_cost,
+            concurrency=concurrency,
+            exclude=tuple(exclude),
+            accept_failures=accept_failures,
+            reason=reason,
+            who=who,
+        )
+    except ValidationError as error:
+        raise refusal(error) from None

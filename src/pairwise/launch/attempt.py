@@ -2,7 +2,7 @@
 
 import getpass
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -108,31 +108,7 @@ def _broken_off(before: Result, store: Store, error: PairwiseError) -> Result:
     return before.model_copy(update={"status": "incomplete", "reasons": (str(error),)})
 
 
-def changes_from(
-    max_calls: int | None,
-    max_cost: float | None,
-    concurrency: int | None,
-    exclude: Sequence[str],
-    accept_failures: bool,
-    reason: str | None,
-    who: str | None,
-) -> Changes:
-    """The options of a resume, as one value that can travel."""
-    try:
-        return Changes(
-            max_calls=max_calls,
-            max_cost=max_cost,
-            concurrency=concurrency,
-            exclude=tuple(exclude),
-            accept_failures=accept_failures,
-            reason=reason,
-            who=who,
-        )
-    except ValidationError as error:
-        raise _refusal(error) from None
-
-
-def _refusal(error: ValidationError) -> InputError:
+def refusal(error: ValidationError) -> InputError:
     problem = error.errors()[0]
     return InputError(f"`{problem['loc'][-1]}`: {problem['msg']}.")
 
@@ -146,7 +122,7 @@ def _amended(setup: Setup, changes: Changes) -> Setup:
     try:
         return setup.model_copy(update={"tournament": Tournament.model_validate(data)})
     except ValidationError as error:
-        raise _refusal(error) from None
+        raise refusal(error) from None
 
 
 def _decisions(store: Store, batch: str, changes: Changes) -> list[Decision]:

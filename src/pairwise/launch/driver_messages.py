@@ -9,10 +9,10 @@ from importlib.metadata import version
 from pydantic import ValidationError
 
 from pairwise.errors import InputError, StoppedError
+from pairwise.records.base import dump
 from pairwise.records.judging.plans import Progress
 from pairwise.records.results.batch import Result
 from pairwise.records.service.orders import Report, ReportKind
-from pairwise.store.database import dump
 
 _PROGRESS_SECONDS = 15
 

@@ -5,10 +5,11 @@ from typing import Annotated, cast
 
 from fastapi import Depends, HTTPException, Path, Request
 
-from pairwise.api.service import Desk
+from pairwise.api import results
+from pairwise.api.service import Service
+from pairwise.api.stores import StoreRef
 from pairwise.errors import NotFoundError
 from pairwise.records.service.tokens import Caller, Role
-from pairwise.store.store import Store
 
 
 def caller_of(request: Request) -> Caller | None:
@@ -29,26 +30,26 @@ def _needs(role: Role) -> Callable[[Request], Awaitable[Caller]]:
     return check
 
 
-async def _store(request: Request) -> Store:
-    return cast(Store, request.app.state.store)
+async def _store(request: Request) -> StoreRef:
+    return (await _service(request)).store
 
 
-async def _desk(request: Request) -> Desk:
-    return cast(Desk, request.app.state.desk)
+async def _service(request: Request) -> Service:
+    return cast(Service, request.app.state.service)
 
 
 Reader = Annotated[Caller, Depends(_needs("reader"))]
 Reviewer = Annotated[Caller, Depends(_needs("reviewer"))]
 Operator = Annotated[Caller, Depends(_needs("operator"))]
-OpenStore = Annotated[Store, Depends(_store)]
-FrontDesk = Annotated[Desk, Depends(_desk)]
+OpenStore = Annotated[StoreRef, Depends(_store)]
+OpenService = Annotated[Service, Depends(_service)]
 
 
 def find_batch(
     store: OpenStore, batch: Annotated[str, Path(description="A batch's id, or `latest`.")]
 ) -> str:
     try:
-        return store.batches.find(batch)
+        return results.find(batch, store=store)
     except NotFoundError:  # Its message names the store, which is not a caller's business.
         raise HTTPException(404, f'There is no batch "{batch}".') from None
 

@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse
 from starlette.exceptions import HTTPException
 
-from pairwise.api.service import Desk
+from pairwise.api.service import Service
 from pairwise.errors import PairwiseError
 from pairwise.server import pages, sign_in
 from pairwise.server.addresses import Origins
@@ -16,13 +16,11 @@ from pairwise.server.errors import ErrorBody, problem_of
 from pairwise.server.metrics import Measured, Metrics
 from pairwise.server.request_guard import SECURITY_HEADERS, Guard
 from pairwise.server.routes import batches, judges, operations, pairs, queue, review
-from pairwise.store.store import Store
 
 _FOR_PROGRAMS = ("/api/", "/openapi.json", "/metrics", "/health")
 
 
-def create_app(store: Store, origins: Origins, desk: Desk) -> FastAPI:
-    """`store` stays open for as long as the app serves."""
+def create_app(service: Service, origins: Origins) -> FastAPI:
     app = FastAPI(
         title="pairwise",
         version=version("pairwise-judge"),
@@ -31,9 +29,9 @@ def create_app(store: Store, origins: Origins, desk: Desk) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         redirect_slashes=False,
     )
-    app.state.store, app.state.origins, app.state.desk = store, origins, desk
-    app.state.metrics = Metrics(store)
-    app.add_middleware(Guard, store=store, origins=origins, refuse=_refuse)
+    app.state.service, app.state.origins = service, origins
+    app.state.metrics = Metrics(service.store)
+    app.add_middleware(Guard, store=service.store, origins=origins, refuse=_refuse)
     app.add_middleware(Measured, metrics=app.state.metrics)
     for kind in HTTPException, RequestValidationError, PairwiseError, Exception:
         app.add_exception_handler(kind, _refuse)

@@ -36,14 +36,6 @@ class ErrorBody(Record):
     error: Problem
 
 
-class FieldError(errors.InputError):
-    """One field of a request is wrong, in a way that its type does not show."""
-
-    def __init__(self, field: str, message: str) -> None:
-        super().__init__(f"{field}: {message}")
-        self.problem = FieldProblem(field=field, message=message)
-
-
 def problem_of(error: Exception) -> Problem:
     """What the caller is told. What concerns only the operator goes to the log."""
     match error:
@@ -51,8 +43,10 @@ def problem_of(error: Exception) -> Problem:
             return _problem(error.status_code, error.detail)
         case RequestValidationError():
             return _invalid([_field(found) for found in error.errors()[:MAX_FIELDS]])
-        case FieldError():
-            return _invalid([error.problem])
+        case errors.FieldError():
+            return _invalid([FieldProblem(field=error.field, message=error.message)])
+        case errors.UnavailableError():
+            return _problem(503, str(error))
         case errors.NotFoundError():
             return _problem(404, str(error))
         case errors.ConflictError():

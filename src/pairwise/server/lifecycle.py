@@ -8,13 +8,10 @@ from pathlib import Path
 
 import uvicorn
 
-from pairwise.api.service import Desk
+from pairwise.api.service import Service, open_service
 from pairwise.errors import InputError
 from pairwise.server.addresses import Origins, origin_of
 from pairwise.server.app import create_app
-from pairwise.service.offered_judges import read_offers
-from pairwise.service.scheduler import Line
-from pairwise.store.store import Location, Store, open_store
 
 
 @dataclass(frozen=True)
@@ -22,20 +19,19 @@ class Listening:
     """A service that has its port, and answers once `run` is called."""
 
     url: str
-    store: Store
-    desk: Desk
+    service: Service
     server: uvicorn.Server
     listener: socket.socket
 
     def run(self) -> None:
         """Until a signal, or `server.should_exit`."""
-        with self.desk.line.moving():
+        with self.service.scheduler.running():
             self.server.run([self.listener])
 
 
 @contextmanager
 def listening(
-    location: Location,
+    location: str | Path | None,
     *,
     host: str,
     port: int,
@@ -45,19 +41,15 @@ def listening(
     at_once: int,
 ) -> Iterator[Listening]:
     origins = tuple(map(origin_of, urls))
-    offers = read_offers(judges, workers_here=address is None)
-    with _listen(host, port) as listener, open_store(location, create=True) as store:
-        if address and not store.shared:
-            raise InputError(
-                "A cluster's nodes cannot reach a SQLite file.\n"
-                "With --address, give the PostgreSQL URL that they use as --store."
-            )
+    with (
+        _listen(host, port) as listener,
+        open_service(location, judges=judges, address=address, at_once=at_once) as service,
+    ):
         bound, port = listener.getsockname()[:2]
         near = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(bound, bound)
         url = origins[0] if origins else f"http://{f'[{near}]' if ':' in near else near}:{port}"
-        desk = Desk(store, offers, Line(store, location, address, at_once))
         config = uvicorn.Config(
-            create_app(store, Origins(origins), desk),
+            create_app(service, Origins(origins)),
             log_config=None,
             access_log=False,
             proxy_headers=False,
@@ -65,7 +57,7 @@ def listening(
             ws="none",
             timeout_graceful_shutdown=10,
         )
-        yield Listening(url, store, desk, uvicorn.Server(config), listener)
+        yield Listening(url, service, uvicorn.Server(config), listener)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -12,18 +12,19 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from pairwise.api import results
+from pairwise.api.stores import StoreRef
 from pairwise.records.versions.history import Status
-from pairwise.store.store import Store
 
 _log = logging.getLogger("pairwise.server.access")
 
 
 class _Batches(Collector):
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: StoreRef) -> None:
         self._store = store
 
     def collect(self) -> Iterator[Metric]:
-        counts = self._store.batches.counts()
+        counts = results.counts(store=self._store)
         gauge = GaugeMetricFamily("pairwise_batches", "Batches in the store.", labels=["status"])
         for status in get_args(Status):
             gauge.add_metric([status], counts.get(status, 0))
@@ -31,7 +32,7 @@ class _Batches(Collector):
 
 
 class Metrics:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: StoreRef) -> None:
         self.registry = CollectorRegistry()
         self.registry.register(_Batches(store))
         ProcessCollector(registry=self.registry)

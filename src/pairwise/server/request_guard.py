@@ -9,10 +9,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from pairwise.api import tokens
+from pairwise.api.stores import StoreRef
 from pairwise.errors import StoreError
 from pairwise.records.service.tokens import Caller
 from pairwise.server.addresses import Origins
-from pairwise.store.store import Store
 
 MAX_BODY_BYTES = 2**20
 MAX_SUBMISSION_BYTES = 32 * 2**20
@@ -36,7 +37,7 @@ Refuse = Callable[[Request, Exception], Awaitable[Response]]
 class Guard:
     """Closed by default: a route that forgets to ask for a role still needs a token."""
 
-    def __init__(self, app: ASGIApp, store: Store, origins: Origins, refuse: Refuse) -> None:
+    def __init__(self, app: ASGIApp, store: StoreRef, origins: Origins, refuse: Refuse) -> None:
         self._app, self._store, self._origins, self._refuse = app, store, origins, refuse
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -86,9 +87,9 @@ class Guard:
 
     def _identify(self, request: Request, bearer: str | None) -> Caller | None:
         if bearer is not None:
-            return self._store.tokens.holder(bearer)
-        cookie = request.cookies.get(self._origins.cookie(request.headers))
-        return self._store.tokens.pass_holder("cookie", cookie) if cookie else None
+            return tokens.holder(token=bearer, store=self._store)
+        cookie = request.cookies.get(self._origins.cookie(request.headers), "")
+        return tokens.holder(cookie=cookie, store=self._store)
 
 
 def _limited(request: Request, receive: Receive) -> Receive:

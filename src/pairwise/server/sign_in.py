@@ -1,18 +1,17 @@
 """Browsers trade a token, or a link that works once, for a cookie."""
 
 import re
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
-from pairwise.records.service.tokens import Caller
-from pairwise.server import pages
+from pairwise.api import tokens
+from pairwise.api.stores import StoreRef
 from pairwise.server.access import OpenStore, Reader, caller_of
 from pairwise.server.addresses import Origins
-from pairwise.server.sign_in_form import SignInForm
-from pairwise.store.service.tokens import LIFETIMES
-from pairwise.store.store import Store
+from pairwise.server.pages.rendering import render
 
 router = APIRouter(include_in_schema=False)
 
@@ -22,31 +21,43 @@ _SPENT = "This link has been used or has expired. `pairwise token link NAME` pri
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")  # Browsers read `//host` and `/\host` as other sites.
 
 
+@dataclass(frozen=True)
+class SignInForm:
+    """A form that posts `next`, and either `code` or a typed `token`, to /sign-in."""
+
+    next: str
+    """The page to go on to."""
+    code: str | None = None
+    """A link's code. With it, the page only asks to confirm."""
+    name: str | None = None
+    """Whom `code` signs in."""
+    problem: str | None = None
+    """Why the last try failed."""
+
+
 @router.get("/sign-in")
 def sign_in_page(request: Request, store: OpenStore, code: str = "", next: str = "/") -> Response:
-    holder = store.tokens.pass_holder("link", code) if code else None
+    holder = tokens.holder(code=code, store=store)
     if holder and request.headers.get("sec-fetch-site") == "none":  # A person opened the link.
         return sign_in(request, store, code=code, next=next)
     if holder:
         # A chat's link preview must not use the link up, nor another site sign a visitor in.
-        return pages.sign_in_page(request, SignInForm(next, code=code, name=holder.name))
+        return render(request, "sign_in.html", form=SignInForm(next, code=code, name=holder.name))
     if caller_of(request):
         return _go_on(next)
     if code:
         return _refused(request, next, _SPENT)
-    return pages.sign_in_page(request, SignInForm(next))
+    return render(request, "sign_in.html", form=SignInForm(next))
 
 
 @router.post("/sign-in")
 def sign_in(
     request: Request, store: OpenStore, token: Field = "", code: Field = "", next: Field = "/"
 ) -> Response:
-    caller = _redeem(store, code) if code else store.tokens.holder(token.strip())
-    if caller is None:
+    cookie = tokens.sign_in(token=token.strip(), code=code, store=store)
+    if cookie is None:
         return _refused(request, next, _SPENT if code else "This token is unknown or revoked.")
-    return _with_cookie(
-        request, store, _go_on(next), store.tokens.issue_pass("cookie", caller.name)
-    )
+    return _with_cookie(request, store, _go_on(next), cookie)
 
 
 @router.post("/sign-out")
@@ -54,18 +65,13 @@ def sign_out(request: Request, store: OpenStore, _: Reader) -> Response:
     return _with_cookie(request, store, _go_on("/sign-in"), "")
 
 
-def _redeem(store: Store, code: str) -> Caller | None:
-    holder = store.tokens.pass_holder("link", code)
-    return holder if holder and store.tokens.end_pass("link", code) else None
-
-
-def _with_cookie(request: Request, store: Store, response: Response, secret: str) -> Response:
+def _with_cookie(request: Request, store: StoreRef, response: Response, secret: str) -> Response:
     """End the browser's present sign-in, and put `secret`, if any, in its place."""
     origins: Origins = request.app.state.origins
     name = origins.cookie(request.headers)
     if earlier := request.cookies.get(name):
-        store.tokens.end_pass("cookie", earlier)
-    age = LIFETIMES["cookie"] if secret else 0
+        tokens.sign_out(earlier, store=store)
+    age = tokens.COOKIE_SECONDS if secret else 0
     response.set_cookie(name, secret, age, secure=origins.secure, httponly=True, samesite="lax")
     return response
 
@@ -75,6 +81,6 @@ def _go_on(path: str) -> Response:
 
 
 def _refused(request: Request, next: str, problem: str) -> Response:
-    response = pages.sign_in_page(request, SignInForm(next, problem=problem))
+    response = render(request, "sign_in.html", form=SignInForm(next, problem=problem))
     response.status_code = 401
     return response

@@ -1,12 +1,13 @@
 """The judges that the operator offers to callers, each from a tournament file."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from pairwise.batch.plan.preflight import preflight
-from pairwise.errors import InputError
+from pairwise.errors import InputError, UnavailableError
 from pairwise.readers.formats.yaml_files import locate, read_yaml
 from pairwise.readers.inputs.anchors import read_anchors
 from pairwise.readers.inputs.baselines import read_baselines
@@ -17,6 +18,8 @@ from pairwise.records.inputs.frozen import Inputs
 from pairwise.records.settings.tournament import Budget, Tournament
 from pairwise.records.settings.verifiers import CommandVerifier
 from pairwise.records.versions.history import BaselineFile
+from pairwise.review.promotion.promote import promoted_anchors
+from pairwise.store.store import Store
 
 DEFAULT_CEILING = Budget(max_calls=10_000)
 
@@ -55,6 +58,19 @@ class Offer:
         base, baseline = self.file.parent, self.settings.calibration.baseline
         anchors = read_anchors(self.settings.anchors, base)
         return anchors, read_baselines(base / baseline) if baseline else None
+
+    def current_evidence(self, store: Store) -> tuple[tuple[Anchor, ...], BaselineFile | None]:
+        """For a caller's batch: with the anchors that reviewers promoted."""
+        try:
+            anchors, baselines = self.evidence()
+        except InputError as error:
+            logging.getLogger("pairwise.server").error("%s", error)
+            raise UnavailableError(
+                "This judge's anchors or baseline cannot be read. The service's log says why."
+            ) from None
+        ids = {anchor.id for anchor in anchors}
+        kept = (a for a in promoted_anchors(store, self.name) if a.id not in ids)
+        return (*anchors, *kept), baselines
 
 
 def read_offers(files: Sequence[Path], *, workers_here: bool) -> dict[str, Offer]:

@@ -1,6 +1,6 @@
 """Start the drivers of queued batches, a bounded number at once.
 
-The line is in the store and the drivers are detached, so a restart loses neither.
+The queue is in the store and the drivers are detached, so a restart loses neither.
 """
 
 import logging
@@ -16,7 +16,7 @@ from pairwise.errors import PairwiseError
 from pairwise.launch.detached_driver import launch, log_path
 from pairwise.records.service.orders import Changes
 from pairwise.store.service.launches import Launch
-from pairwise.store.store import Location, Store
+from pairwise.store.store import Store
 
 _TICK_SECONDS = 1
 _RENEW_SECONDS = 60
@@ -31,23 +31,19 @@ class LogEnd(NamedTuple):
     text: str = ""
 
 
-class Line:
-    def __init__(self, store: Store, location: Location, address: str | None, at_once: int) -> None:
+class Scheduler:
+    def __init__(self, store: Store, address: str | None, at_once: int) -> None:
         """`address` is a Ray cluster's Jobs API. Without it, each driver starts a local Ray."""
         self.address = address
         self._store, self._launches = store, store.launches
-        self._location, self._at_once = location, at_once
+        self._location, self._at_once = store.location, at_once
         self._starting: set[Launch] = set()
         self._renewed = 0.0
         self._lock, self._wake = threading.Lock(), threading.Event()
 
-    def join(self, batch: str) -> None:
-        """Line up a batch that is queued, or about to be stored as queued."""
-        self._launches.add(batch)
-
-    def rejoin(self, batch: str, changes: Changes) -> None:
+    def requeue(self, batch: str, changes: Changes) -> None:
         """Queue an incomplete batch again."""
-        with self._lock:  # Or it could start with the changes of its last time in the line.
+        with self._lock:  # Or it could start with the changes of its last time in the queue.
             self._store.batches.enqueue(batch)
             self._launches.add(batch, changes)
         self._wake.set()
@@ -65,7 +61,8 @@ class Line:
             return None
 
     @contextmanager
-    def moving(self) -> Iterator[None]:
+    def running(self) -> Iterator[None]:
+        """Start drivers while the block lasts."""
         ended = threading.Event()
 
         def work() -> None:

@@ -6,23 +6,29 @@ Gates and a revised ranking read every outcome, which takes seconds on a large b
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, TypeVar
 
 from pairwise.batch.results.approvals import with_credentials
+from pairwise.batch.results.current import result_of
+from pairwise.errors import ConflictError
 from pairwise.records.results.batch import Result
+from pairwise.records.results.scorecards import Scorecard
 from pairwise.records.review.audits import Revision
-from pairwise.report.gates.apply import Checked, check_candidates
+from pairwise.records.settings.gates import GateResult
+from pairwise.report.gates.apply import Checked, apply_gates, check_candidates
 from pairwise.report.gates.measures import Measures
+from pairwise.report.scorecard import scorecard_of
 from pairwise.review.labels.revised_ranking import revised_ranking
 from pairwise.store.store import Store
 
 T = TypeVar("T")
 
 _KEPT = 256
+_PATIENCE_SECONDS = 0.1
 _background = ThreadPoolExecutor(2, "ranked")
 _lock = threading.Lock()
 _work: OrderedDict[tuple[Store, str, object], tuple[object, Future[Any]]] = OrderedDict()
@@ -44,7 +50,7 @@ class Ranked:
 
         Work starts in the order in which it is asked for, so it may wait for futures in `given`.
         """
-        key = self.store, self.batch, work
+        key = self.store, self.batch, (work, *filter(callable, given))
         with _lock:
             before, future = _work.pop(key, (None, None))
             if future is None or before != self.stamp or (future.done() and future.exception()):
@@ -75,9 +81,40 @@ def stamped(store: Store, result: Result) -> Ranked:
     return Ranked(store, result.batch, stamp, result)
 
 
-def read_ranked(store: Store, batch: str) -> Ranked:
-    """For a batch that is known to have a ranking."""
-    return stamped(store, with_credentials(_final(store, batch), store))
+def shared_gate(store: Store, batch: str) -> GateResult:
+    rules = store.batches.setup(batch).tournament
+    if all(each.inform for each in rules.gates):
+        raise ConflictError(f"Batch {batch} has no `gates` that decide, so there is none to pass.")
+    result = result_of(store, batch)
+    checked = stamped(store, result).checked().result() if result.rankings else None
+    return apply_gates(rules, Measures(result, store), checked=checked)
+
+
+def shared_scorecard(store: Store, batch: str, render: Callable[[Scorecard], T]) -> tuple[T, bool]:
+    """Also whether it is whole: it lacks gates, examples and revision until they are worked out."""
+    if store.batches.status(batch) not in ("trusted", "released"):
+        return render(Scorecard.of(result_of(store, batch))), True
+    ranked = stamped(store, with_credentials(_final(store, batch), store))
+    whole: Future[T] = ranked.once(_whole, render, ranked.checked(), ranked.revised())
+    if wait([whole], _PATIENCE_SECONDS).done:
+        return whole.result(), True
+    return _partial(ranked, render), False
+
+
+def _whole(
+    store: Store,
+    result: Result,
+    render: Callable[[Scorecard], Any],
+    checked: Future[Checked],
+    revised: Future[Revision | None],
+) -> Any:
+    rules = store.batches.setup(result.batch).tournament
+    return render(scorecard_of(store, result, rules, revised.result(), checked=checked.result()))
+
+
+@lru_cache(maxsize=16)
+def _partial(ranked: Ranked, render: Callable[[Scorecard], Any]) -> Any:
+    return render(Scorecard.of(ranked.result))
 
 
 def _checked(store: Store, result: Result) -> Checked:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from pydantic import ValidationError
 
+from pairwise.errors import FieldError
 from pairwise.readers.inputs.conversations import final_answer
 from pairwise.readers.inputs.tournament import imbalances
 from pairwise.readers.problems import count, short, some
@@ -13,7 +14,6 @@ from pairwise.records.inputs.frozen import Inputs
 from pairwise.records.inputs.tasks import Output, Task
 from pairwise.records.service.submissions import MAX_OUTPUTS, Submission, SubmittedCandidate
 from pairwise.records.settings.tournament import Budget, Tournament
-from pairwise.server.errors import FieldError
 from pairwise.service.offered_judges import SUBMITTED, Offer
 
 _AS_GIVEN = {"name", "incumbent", "schedule", "seed", "control", "gates"}

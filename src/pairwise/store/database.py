@@ -14,9 +14,9 @@ import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from pairwise.errors import InputError, MissingExtraError, StoreError
+from pairwise.records.base import dump
 from pairwise.store import schema
 from pairwise.store.backends import sqlite
-from pairwise.store.backends.text import dump
 from pairwise.store.location import Location, label_of, url_of
 
 __all__ = ["Database", "Row", "append", "dump", "insert_new", "lock", "put_blobs"]

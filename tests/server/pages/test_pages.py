@@ -14,7 +14,7 @@ import pytest
 from pairwise.api import review
 from pairwise.api.reports import render, scorecard
 from pairwise.report.scorecard import scorecard_of
-from pairwise.server.pages import scorecards
+from pairwise.service import shared_results
 from tests.arena import Arena, write_jsonl
 from tests.judge_server import JudgeServer, Response, better, quality, verdict
 from tests.report.batches import calibrate
@@ -220,7 +220,7 @@ def test_scorecard_follows_labels_and_calibrations(served, played, files):
 def test_slow_gates_do_not_hold_up_the_page_and_it_says_so(served, played, page, monkeypatch):
     done = threading.Event()
     monkeypatch.setattr(
-        scorecards, "scorecard_of", lambda *a, **k: done.wait(60) and scorecard_of(*a, **k)
+        shared_results, "scorecard_of", lambda *a, **k: done.wait(60) and scorecard_of(*a, **k)
     )
     page.goto(served.link("reader"))
     page.goto(served.url + played.trusted)

@@ -21,9 +21,9 @@ def audit(
 ) -> None:
     """Show how a batch's judge behaved, and queue pairs for people to label."""
     from pairwise.api import review
+    from pairwise.api.stores import store_option
     from pairwise.cli.terminal.layout import show
     from pairwise.report.outlines.audit import audit_outline
-    from pairwise.store.location import store_option
 
     found = review.audit(batch, sample=sample, outputs=outputs, store=store)
     if as_json:

@@ -30,8 +30,8 @@ def gate(
     and 5 for too little evidence.
     """
     from pairwise.api import gates
-    from pairwise.report.gates.junit import junit_xml
     from pairwise.report.outlines.gates import gates_outline
+    from pairwise.report.render.junit import junit_xml
 
     result = gates.gate(batch, store=store, tournament=tournament, candidates=candidate or ())
     if junit:

@@ -87,14 +87,14 @@ def item(
     as_json: JsonOption = False,
 ) -> None:
     """Show an item in full: blind, and with the judge's verdict once you have labelled it."""
-    from pairwise.api.review import reviewer
+    from pairwise.api import review
+    from pairwise.api.stores import kept_open
     from pairwise.cli.terminal.queue_item import show_item, show_reveal
-    from pairwise.review.labels.labelling import blind_item, reveal_item
-    from pairwise.store.store import open_store
 
-    with open_store(store) as opened:
-        blind = blind_item(opened, item, name := reviewer(who))
-        reveal = reveal_item(opened, item, name) if blind.mine else None
+    with kept_open(store) as opened:
+        name = review.reviewer(who)
+        blind = review.review_item(item, who=name, store=opened)
+        reveal = review.reveal(item, who=name, store=opened) if blind.mine else None
     if as_json:
         print_json({**dict(blind), "reveal": reveal})
         return
@@ -131,15 +131,14 @@ def label(
 ) -> None:
     """Label the queue by keyboard, or one --item with --winner or --grade."""
     from pairwise.api import review
+    from pairwise.api.stores import kept_open
     from pairwise.cli.terminal.label_loop import LabelLoop
     from pairwise.cli.terminal.queue_item import show_reveal
-    from pairwise.review.labels.labelling import scope_of
-    from pairwise.store.store import open_store
 
     name = review.reviewer(who)
     if not (winner or grade or note or clear_note or as_json):
-        with open_store(store) as opened:
-            loop = LabelLoop(opened, scope_of(opened, batch, collection), name)
+        with kept_open(store) as opened:
+            loop = LabelLoop(opened, review.queue_scope(batch, collection, store=opened), name)
             loop.run("unlabelled" if unlabelled else "waiting", item)
         return
     if not item:

@@ -37,8 +37,8 @@ def show(
 ) -> None:
     """Show what the judge of a quarantined batch did, whether it matters and what to do."""
     from pairwise.api.quarantines import quarantine
+    from pairwise.api.stores import store_option
     from pairwise.report.outlines.quarantine import quarantine_outline
-    from pairwise.store.location import store_option
 
     view = quarantine(batch, provisional=provisional, store=store)
     outline = partial(quarantine_outline, options=store_option(store), provisional=provisional)
@@ -146,8 +146,8 @@ def import_(
 ) -> None:
     """Bring in an exported batch. It moves no baseline, feeds no cache and runs nothing."""
     from pairwise.api.quarantines import import_batch
+    from pairwise.api.stores import store_option
     from pairwise.report.outlines.transfers import import_outline
-    from pairwise.store.location import store_option
 
     transfer = import_batch(file, allow_run=allow_run, who=who, store=store)
     emit(transfer, partial(import_outline, options=store_option(store)), as_json)

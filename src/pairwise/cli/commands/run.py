@@ -106,13 +106,12 @@ def resume(
 ) -> None:
     """Go on with an incomplete batch, repeating no stored verdict."""
     from pairwise.api import cluster, tournaments
-    from pairwise.launch import attempt
 
     if address and address.startswith(("http://", "https://")):
         from pairwise.cli.terminal.jobs import show_started
 
         limits = max_calls, max_cost, concurrency
-        changes = attempt.changes_from(*limits, exclude or (), accept_failures, reason, who)
+        changes = tournaments.changes_from(*limits, exclude or (), accept_failures, reason, who)
         show_started(cluster.resubmit(batch, address=address, changes=changes), address, as_json)
         return
     go_on = partial(

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from pairwise.cli.terminal.console import JsonOption, StoreOption, err, plain, print_json, say
-from pairwise.errors import InputError, MissingExtraError
+from pairwise.errors import MissingExtraError
 
 if TYPE_CHECKING:
     from pairwise.server.lifecycle import Listening
-    from pairwise.store.store import Store
 
 PORT = 8400
 
@@ -59,37 +58,36 @@ def serve(
         judges=judge or (),
         address=address,
         at_once=max_running,
-    ) as service:
-        _greet(service)
-        service.run()
+    ) as server:
+        _greet(server)
+        server.run()
 
 
-def _greet(service: "Listening") -> None:
+def _greet(server: "Listening") -> None:
     from ipaddress import ip_address
 
-    say(f"pairwise is serving at {service.url}", "bold")
-    if offered := ", ".join(service.desk.offers):
+    from pairwise.api import tokens
+
+    store = server.service.store
+    say(f"pairwise is serving at {server.url}", "bold")
+    if offered := ", ".join(server.service.offers):
         say(f"Judges on offer: {offered}.")
     else:
         say("It takes no tournaments until --judge FILE offers a judge.")
-    exposed = not ip_address(service.listener.getsockname()[0]).is_loopback
-    if exposed and not service.url.startswith("https:"):
+    exposed = not ip_address(server.listener.getsockname()[0]).is_loopback
+    if exposed and not server.url.startswith("https:"):
         say("Tokens cross the network unencrypted. Put a TLS proxy in front, and give its --url.")
-    if service.store.tokens.all():
-        say(f"To sign in: pairwise token link NAME --url {service.url}")
+    if tokens.listed(store=store):
+        say(f"To sign in: pairwise token link NAME --url {server.url}")
         return
     try:
         name = getpass.getuser()
     except (KeyError, OSError):  # A container's user often has no name.
         name = "admin"
-    service.store.tokens.create(name, "operator")
+    tokens.create(name, "operator", store=store)
     say(f'Sign in as the operator "{name}". The link works once, within an hour:')
-    say(_link(service.store, name, service.url))
+    say(tokens.link(name, server.url, store=store))
     say("For the API, make a token: pairwise token create NAME --role operator")
-
-
-def _link(store: "Store", name: str, url: str) -> str:
-    return f"{url}/sign-in?code={store.tokens.issue_pass('link', name)}"
 
 
 @token.command()
@@ -103,12 +101,10 @@ def create(
     json: JsonOption = False,
 ) -> None:
     """Make a token, and print it. It cannot be shown again."""
-    from pairwise.store.store import open_store
+    from pairwise.api import tokens
 
-    if not (0 < len(name := name.strip()) <= 200 and name.isprintable()):
-        raise InputError("A token's name is 1 to 200 printable characters.")
-    with open_store(store, create=True) as opened:
-        secret = opened.tokens.create(name, role)
+    name = name.strip()
+    secret = tokens.create(name, role, store=store)
     if json:
         print_json({"name": name, "role": role, "token": secret})
     else:
@@ -119,13 +115,12 @@ def create(
 @token.command("list")
 def list_tokens(store: StoreOption = None, json: JsonOption = False) -> None:
     """List the tokens, without their secrets."""
-    from pairwise.store.store import open_store
+    from pairwise.api import tokens
 
-    with open_store(store) as opened:
-        tokens = opened.tokens.all()
+    found = tokens.listed(store=store)
     if json:
-        print_json(tokens)
-    elif tokens:
+        print_json(found)
+    elif found:
         from pairwise.cli.terminal.layout import show_table
 
         show_table(
@@ -135,7 +130,7 @@ def list_tokens(store: StoreOption = None, json: JsonOption = False) -> None:
                 "created": f"{each.created:%Y-%m-%d}",
                 "revoked": f"{each.revoked:%Y-%m-%d}" if each.revoked else "",
             }
-            for each in tokens
+            for each in found
         )
     else:
         say("There are no tokens. `pairwise token create NAME` makes one.")
@@ -148,17 +143,15 @@ def link(
     store: StoreOption = None,
 ) -> None:
     """Print a link that signs one browser in with this token, within an hour."""
-    from pairwise.store.store import open_store
+    from pairwise.api import tokens
 
-    with open_store(store) as opened:
-        say(_link(opened, name, url.rstrip("/")))
+    say(tokens.link(name, url, store=store))
 
 
 @token.command()
 def revoke(name: Name, store: StoreOption = None) -> None:
     """End a token at once, and sign its browsers out."""
-    from pairwise.store.store import open_store
+    from pairwise.api import tokens
 
-    with open_store(store) as opened:
-        opened.tokens.revoke(name)
+    tokens.revoke(name, store=store)
     say(f'Revoked "{name}". Its labels and decisions stay on record.')

@@ -73,10 +73,10 @@ def print_result(
 ) -> None:
     """With the command that comes next, where the batch waits for one."""
     from pairwise.api.review import revised_ranking
+    from pairwise.api.stores import store_option
     from pairwise.cli.terminal import layout
     from pairwise.records.results.scorecards import Scorecard
     from pairwise.report.outlines.scorecard import next_step, scorecard_outline
-    from pairwise.store.location import store_option
 
     if as_json:
         print_json(result)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import typer
 
 from pairwise.api import review
+from pairwise.api.stores import StoreRef
 from pairwise.cli.terminal.console import out, plain, say
 from pairwise.cli.terminal.layout import paragraph
 from pairwise.cli.terminal.queue_item import show_item, show_reveal
@@ -15,8 +16,6 @@ from pairwise.records.judging.pairs import Winner
 from pairwise.records.review.promotions import NOUNS, Target
 from pairwise.records.review.queue import BlindItem, Mark, Only, Reveal, Scope
 from pairwise.report.wording import count
-from pairwise.review.labels import labelling
-from pairwise.store.store import Store
 
 _WINNERS: dict[str, Winner] = {"a": "A", "b": "B", "t": "tie"}
 _MARKS: dict[str, Mark] = {"p": "pass", "f": "fail"}
@@ -29,7 +28,7 @@ class _QuitError(Exception):
 
 
 class LabelLoop:
-    def __init__(self, store: Store, scope: Scope, reviewer: str) -> None:
+    def __init__(self, store: StoreRef, scope: Scope, reviewer: str) -> None:
         self._store, self._scope, self._reviewer = store, scope, reviewer
         self._labelled: set[str] = set()
         self._promoted: set[Target] = set()
@@ -37,13 +36,17 @@ class LabelLoop:
     def run(self, only: Only, item: str | None) -> None:
         """Go through the queue, or label just `item`."""
         store, scope, reviewer = self._store, self._scope, self._reviewer
-        for notice in labelling.queue_notices(store, scope, reviewer):
+        for notice in review.review_queue(
+            **scope._asdict(), who=reviewer, limit=1, store=store
+        ).notices:
             paragraph(notice, "yellow")
         try:
             if item:
-                self._label(labelling.blind_item(store, item, reviewer))
+                self._label(review.review_item(item, who=reviewer, store=store))
             else:
-                while shown := labelling.next_item(store, scope, reviewer, after=item, only=only):
+                while shown := review.next_item(
+                    scope, who=reviewer, store=store, after=item, only=only
+                ):
                     item = shown.id
                     self._label(shown)
         except (_QuitError, KeyboardInterrupt, EOFError):
@@ -51,7 +54,7 @@ class LabelLoop:
         self._close()
 
     def _label(self, item: BlindItem) -> None:
-        counts = labelling.queue_counts(self._store, self._scope, self._reviewer)
+        counts = review.queue_counts(self._scope, who=self._reviewer, store=self._store)
         say()
         say(f"Item {item.id}. You have labelled {counts.mine:,} of {counts.items:,}.", "bold")
         clipped = show_item(item, whole=False)
@@ -82,10 +85,10 @@ class LabelLoop:
                 else:
                     note = input("Note: ")
             keys[name] = key
-        return labelling.label_item(
-            self._store,
+        return review.label(
             item.id,
-            self._reviewer,
+            who=self._reviewer,
+            store=self._store,
             winner=_WINNERS.get(keys.get("", "")),
             grades={name: _MARKS[keys[name]] for name in item.criteria},
             note=note or "",
@@ -108,7 +111,7 @@ class LabelLoop:
                     self._promote(reveal.id, _TARGETS[key])
             except InputError as error:
                 say(str(error), "yellow")
-            reveal = labelling.reveal_item(self._store, reveal.id, self._reviewer)
+            reveal = review.reveal(reveal.id, who=self._reviewer, store=self._store)
 
     def _promote(self, item: str, target: Target) -> None:
         made = review.promote(item, target=target, who=self._reviewer, store=self._store)
@@ -125,7 +128,7 @@ class LabelLoop:
         say(f"The {NOUNS[target]} is withdrawn.", "green")
 
     def _close(self) -> None:
-        counts = labelling.queue_counts(self._store, self._scope, self._reviewer)
+        counts = review.queue_counts(self._scope, who=self._reviewer, store=self._store)
         if not counts.items:
             say("The queue is empty. `pairwise audit BATCH` routes pairs to it.")
             return

@@ -11,6 +11,9 @@ from pairwise.records.review.agreement import Agreement
 from pairwise.records.review.queue import Cause
 from pairwise.records.versions.history import Status
 
+MAX_SAMPLE = 2000
+"""The most pairs, and the most single outputs, that one audit queues."""
+
 
 class Alert(Record):
     """A way in which the judge went wrong on real pairs."""

@@ -10,6 +10,8 @@ from pairwise.records.results.rankings import Ranking
 from pairwise.records.versions.history import Decision, Status
 from pairwise.records.versions.summaries import VersionDiff
 
+MAX_REASON = 10_000
+
 
 class Flip(Evidence):
     """A call that went wrong, with the anchor's texts. For a real pair they are empty."""

@@ -10,7 +10,7 @@ from pairwise.batch.outputs.stored_entries import stored_entries
 from pairwise.errors import ConflictError, InputError
 from pairwise.records.base import digest
 from pairwise.records.results.batch import Result
-from pairwise.records.review.audits import Alert, Audit
+from pairwise.records.review.audits import MAX_SAMPLE, Alert, Audit
 from pairwise.records.review.queue import CAUSES, Scope
 from pairwise.review.audit.doubts import ALERTS, Doubts, find_doubts
 from pairwise.review.audit.routing import route
@@ -18,7 +18,6 @@ from pairwise.review.labels.items import Queued, output_items, pair_item
 from pairwise.store.batches.outputs import StoredOutput
 from pairwise.store.store import Store
 
-MAX_SAMPLE = 2000
 _EXAMPLES = 10
 
 

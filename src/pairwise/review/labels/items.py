@@ -69,8 +69,7 @@ def pair_item(
 def queue_pair(store: Store, batch: str, pair: PairId) -> str:
     """Queue one pair of a batch on request, and return its item's id."""
     batch, sides = store.batches.find(batch), [pair.left, pair.right]
-    mirrored = PairId(pair.task, pair.trial, pair.right, pair.left)
-    outcome = store.outcomes.one(batch, pair) or store.outcomes.one(batch, mirrored)
+    outcome = store.outcomes.either_order(batch, pair)
     task = store.batches.task(batch, pair.task)
     if task is None or outcome is None or outcome.score is None:
         raise NotFoundError(

@@ -6,10 +6,9 @@ from pairwise.batch.judging.version_state import frozen_until
 from pairwise.batch.results.approvals import with_credentials
 from pairwise.errors import InputError
 from pairwise.records.results.batch import Result
+from pairwise.records.review.quarantines import MAX_REASON
 from pairwise.records.versions.history import Decision, DecisionKind
 from pairwise.store.store import Store
-
-MAX_REASON = 10_000
 
 
 def release(

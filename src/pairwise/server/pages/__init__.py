@@ -15,7 +15,6 @@ from pairwise.server.pages import (
     submitting,
 )
 from pairwise.server.pages.rendering import render
-from pairwise.server.sign_in_form import SignInForm
 
 router = APIRouter()
 for _part in batches, submitting, quarantine, pairs, audit, queue, labelling, judges, static:
@@ -35,7 +34,3 @@ _TITLES = {
 def error_page(request: Request, problem: Problem) -> Response:
     title = _TITLES.get(problem.status, "That did not work")
     return render(request, "error.html", problem, heading=title)
-
-
-def sign_in_page(request: Request, form: SignInForm) -> Response:
-    return render(request, "sign_in.html", form=form)

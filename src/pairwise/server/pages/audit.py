@@ -5,14 +5,15 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
+from pairwise.api import results, review
+from pairwise.api.stores import StoreRef
+from pairwise.records.review.audits import MAX_SAMPLE
 from pairwise.records.review.queue import Scope
 from pairwise.report.outlines.audit import audit_outline
-from pairwise.review.audit.audit import MAX_SAMPLE, audit_batch, stored_audit
 from pairwise.server.access import BatchId, OpenStore, Reader, Reviewer
 from pairwise.server.errors import Problem
 from pairwise.server.pages import links
-from pairwise.server.pages.rendering import head_of, render, submitted
-from pairwise.store.store import Store
+from pairwise.server.pages.rendering import render, submitted
 
 router = APIRouter()
 
@@ -32,19 +33,21 @@ def audit_form(
     outputs: Annotated[int, Form()] = 0,
 ) -> Response:
     def act() -> str:
-        audit_batch(store, batch, sample=sample, outputs=outputs)
+        review.audit(batch, store=store, sample=sample, outputs=outputs)
         return links.batch(batch, "audit")
 
     return submitted(act, partial(_show, request, store, batch))
 
 
-def _show(request: Request, store: Store, batch: str, problem: Problem | None = None) -> Response:
-    audit = stored_audit(store, batch)
+def _show(
+    request: Request, store: StoreRef, batch: str, problem: Problem | None = None
+) -> Response:
+    audit = review.last_audit(batch, store=store)
     return render(
         request,
         "audit.html",
         problem,
-        head=head_of(store, batch),
+        head=results.state(batch, store=store),
         audit=audit,
         outline=audit and audit_outline(audit, link=partial(links.pair, batch)),
         scope=Scope(batch),

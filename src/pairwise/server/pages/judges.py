@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Request, Response
 
-from pairwise.api.judge_versions import history_in, judges_in
+from pairwise.api import results
+from pairwise.api.judge_versions import stored_history, stored_judges
 from pairwise.records.versions.history import JudgeUse
 from pairwise.records.versions.summaries import MethodBreak
 from pairwise.report.outlines.judge_history import history_outline
@@ -20,7 +21,7 @@ router = APIRouter()
 
 @router.get("/judges")
 def judges_page(_: Reader, request: Request, store: OpenStore) -> Response:
-    judges = [(judge, judge_outline(judge)) for judge in judges_in(store)]
+    judges = [(judge, judge_outline(judge)) for judge in stored_judges(store=store)]
     return render(request, "judges.html", judges=judges)
 
 
@@ -28,9 +29,7 @@ def judges_page(_: Reader, request: Request, store: OpenStore) -> Response:
 def judge_page(
     _: Reader, request: Request, store: OpenStore, name: str, before: str = ""
 ) -> Response:
-    if all(version.name != name for version in store.judges.versions()):
-        raise HTTPException(404, f'There is no judge "{name}".')
-    (history,) = history_in(store, name)
+    history = stored_history(name, store=store)
     every = history.batches
     end = next((n for n, use in enumerate(every) if use.batch == before), len(every))
     uses = every[max(end - PAGE_SIZE, 0) : end]
@@ -39,7 +38,7 @@ def judge_page(
     checked = [use for use in uses if use.accuracy is not None]
     trends = []
     if checked:
-        floor = store.batches.setup(checked[-1].batch).tournament.calibration.min_accuracy
+        floor = results.settings(checked[-1].batch, store=store).calibration.min_accuracy
         trends = [
             _trend("Anchor accuracy", "accuracy", uses, breaks, floor),
             _trend("Mean confidence on anchors", "mean_confidence", uses, breaks),

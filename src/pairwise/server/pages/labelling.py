@@ -6,17 +6,16 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Form, Request, Response
 
 from pairwise.api import review
+from pairwise.api.stores import StoreRef
 from pairwise.records.judging.pairs import Winner
 from pairwise.records.review.promotions import Target
 from pairwise.records.review.queue import Scope
 from pairwise.report.output_display import blind_exhibit
-from pairwise.review.labels.labelling import blind_item, label_item, queue_counts, reveal_item
 from pairwise.server.access import OpenStore, Reviewer
 from pairwise.server.errors import Problem
 from pairwise.server.pages import links
 from pairwise.server.pages.queue import InScope
 from pairwise.server.pages.rendering import OUTPUT_CHARS, render, submitted
-from pairwise.store.store import Store
 
 router = APIRouter()
 
@@ -53,10 +52,16 @@ def label_form(
 ) -> Response:
     def act() -> str:
         # By number, since a criterion's name need not survive a form unchanged.
-        criteria = enumerate(store.queue.get(item).item.criteria)
+        criteria = enumerate(review.review_item(item, who=caller.name, store=store).criteria)
         grades = {name: fields.get(f"grade-{number}", "") for number, name in criteria}
-        label_item(
-            store, item, caller.name, winner=winner, grades=grades, note=note, clear_note=clear_note
+        review.label(
+            item,
+            who=caller.name,
+            store=store,
+            winner=winner,
+            grades=grades,
+            note=note,
+            clear_note=clear_note,
         )
         return links.queue(scope, item)
 
@@ -76,7 +81,9 @@ def promote_form(
     critical: Annotated[bool, Form()] = False,
 ) -> Response:
     def act() -> str:
-        reveal_item(store, item, caller.name)  # A refusal could give away others' labels.
+        review.reveal(
+            item, who=caller.name, store=store
+        )  # A refusal could give away others' labels.
         review.promote(
             item, target=to, reason=reason, critical=critical, who=caller.name, store=store
         )
@@ -100,7 +107,7 @@ def change_form(
     critical: Annotated[bool, Form()] = False,
 ) -> Response:
     def act() -> str:
-        reveal_item(store, item, caller.name)
+        review.reveal(item, who=caller.name, store=store)
         edit = partial(review.edit_promotion, reason=reason, critical=critical)
         change = review.withdraw_promotion if withdraw else edit
         change(item, why=why, target=target, criterion=criterion, who=caller.name, store=store)
@@ -112,7 +119,7 @@ def change_form(
 
 def _show(
     request: Request,
-    store: Store,
+    store: StoreRef,
     scope: Scope,
     item: str,
     reviewer: str,
@@ -123,8 +130,8 @@ def _show(
     change: dict[str, Any] | None = None,
 ) -> Response:
     """`typed` and `change` are what a refused form held."""
-    blind = blind_item(store, item, reviewer)
-    reveal = reveal_item(store, item, reviewer) if blind.mine else None
+    blind = review.review_item(item, who=reviewer, store=store)
+    reveal = review.reveal(item, who=reviewer, store=store) if blind.mine else None
     if reveal and again:
         typed, reveal = reveal.current[reviewer].note if typed is None else typed, None
     return render(
@@ -136,7 +143,7 @@ def _show(
         reveal=reveal,
         labels=reveal.current if reveal else {},
         scope=scope,
-        counts=queue_counts(store, scope, reviewer),
+        counts=review.queue_counts(scope, who=reviewer, store=store),
         typed=typed or "",
         change=change,
     )

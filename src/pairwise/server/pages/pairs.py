@@ -5,14 +5,14 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 
+from pairwise.api import pairs, results
 from pairwise.records.judging.calls import PairId
 from pairwise.records.judging.outcomes import Outcome
 from pairwise.report.outline import Cell, Table, table_of
 from pairwise.report.output_display import exhibit_of
-from pairwise.review.labels.items import queue_pair
 from pairwise.server.access import BatchId, OpenStore, Reader, Reviewer
 from pairwise.server.pages import links
-from pairwise.server.pages.rendering import OUTPUT_CHARS, PAGE_SIZE, go_to, head_of, render
+from pairwise.server.pages.rendering import OUTPUT_CHARS, PAGE_SIZE, go_to, render
 
 router = APIRouter()
 
@@ -49,11 +49,12 @@ def pairs_page(
     after: int | None = None,
     provisional: bool = False,
 ) -> Response:
-    head = head_of(store, batch)
+    head = results.state(batch, store=store)
     if not (head.ranked or provisional):
         return render(request, "withheld.html", head=head, query=request.url.query)
-    page = store.outcomes.page(
+    page = pairs.list_pairs(
         batch,
+        store=store,
         candidate=candidate or None,
         opponent=opponent or None,
         won=result == "won" if result else None,
@@ -70,7 +71,7 @@ def pairs_page(
         "pairs.html",
         head=head,
         chosen=chosen,
-        names={each.name: each.name for each in store.batches.setup(batch).tournament.candidates},
+        names={each.name: each.name for each in results.settings(batch, store=store).candidates},
         kinds={name: label for name, (label, _) in _KINDS.items()},
         table=_table(batch, page.outcomes, provisional),
         more=None if page.next is None else more,
@@ -86,15 +87,12 @@ def pair_page(
     pair: Pair,
     provisional: bool = False,
 ) -> Response:
-    head = head_of(store, batch)
+    head = results.state(batch, store=store)
     if not (head.ranked or provisional):
         return render(request, "withheld.html", head=head, query=request.url.query)
-    mirrored = pair._replace(left=pair.right, right=pair.left)
-    outcome = store.outcomes.one(batch, pair) or store.outcomes.one(batch, mirrored)
-    if outcome is None:
+    if (found := pairs.find_pair(batch, pair, store=store)) is None:
         raise HTTPException(404, f"Batch {batch} has no such pair.")
-    pair = outcome.pair
-    stored = (store.outputs.one(batch, n, pair.task, pair.trial) for n in (pair.left, pair.right))
+    outcome = found.outcome
     return render(
         request,
         "pair.html",
@@ -102,15 +100,16 @@ def pair_page(
         outcome=outcome,
         result=_result(outcome),
         basis=_basis(outcome),
-        task=store.batches.task(batch, pair.task),
-        sides=[exhibit_of(each, OUTPUT_CHARS) for each in stored if each],
-        calls=sorted(store.calls.of_pair(batch, pair), key=lambda call: (call.judge, call.swapped)),
+        task=found.task,
+        sides=[exhibit_of(each, OUTPUT_CHARS) for each in found.outputs],
+        calls=sorted(found.calls, key=lambda call: (call.judge, call.swapped)),
     )
 
 
 @router.post("/batches/{batch}/queue")
 def queue_form(_: Reviewer, store: OpenStore, batch: BatchId, pair: Pair) -> Response:
-    return go_to(links.page(f"/queue/{queue_pair(store, batch, pair)}", batch=batch))
+    item = pairs.queue_for_review(batch, pair, store=store)
+    return go_to(links.page(f"/queue/{item}", batch=batch))
 
 
 def _table(batch: str, outcomes: Sequence[Outcome], provisional: bool) -> Table:

@@ -6,19 +6,19 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Query, Request, Response
 
+from pairwise.api import results
+from pairwise.api.quarantines import quarantine
+from pairwise.api.stores import StoreRef
 from pairwise.errors import InputError
-from pairwise.records.review.quarantines import Onset
+from pairwise.records.review.quarantines import MAX_REASON, Onset
 from pairwise.records.service.submissions import QuarantineDecision
 from pairwise.report.outlines.judge_checks import FIRST_WRONG
 from pairwise.report.outlines.quarantine import quarantine_outline
-from pairwise.review.quarantine.decisions import MAX_REASON
-from pairwise.review.quarantine.show import quarantine
-from pairwise.server.access import BatchId, FrontDesk, OpenStore, Reader, Reviewer
+from pairwise.server.access import BatchId, OpenService, OpenStore, Reader, Reviewer
 from pairwise.server.errors import Problem
 from pairwise.server.pages import links
-from pairwise.server.pages.rendering import head_of, render, submitted
+from pairwise.server.pages.rendering import render, submitted
 from pairwise.server.pages.trend import Point, Trend
-from pairwise.store.store import Store
 
 router = APIRouter()
 
@@ -40,7 +40,7 @@ def decide_form(
     caller: Reviewer,
     request: Request,
     store: OpenStore,
-    desk: FrontDesk,
+    service: OpenService,
     batch: BatchId,
     kind: Annotated[Literal["release", "reject", "rejudge"], Form()],
     number: Annotated[int, Form(ge=1, le=10**6)],
@@ -51,14 +51,14 @@ def decide_form(
         if not 0 < len(text := reason.replace("\r\n", "\n").strip()) <= MAX_REASON:
             raise InputError(f"Say why, in up to {MAX_REASON:,} characters. It stays on record.")
         decision = QuarantineDecision(kind=kind, reason=text, number=number, resume=resume)
-        return links.batch(desk.decide(batch, decision, caller).batch)
+        return links.batch(service.decide(batch, decision, caller).batch)
 
     return submitted(act, partial(_show, request, store, batch, typed={kind: reason}))
 
 
 def _show(
     request: Request,
-    store: Store,
+    store: StoreRef,
     batch: str,
     problem: Problem | None = None,
     *,
@@ -66,14 +66,14 @@ def _show(
     flips: int = FIRST_WRONG,
     typed: dict[str, str] | None = None,
 ) -> Response:
-    view = quarantine(store, batch, provisional=provisional)
-    floor = store.batches.setup(batch).tournament.calibration.min_accuracy
+    view = quarantine(batch, store=store, provisional=provisional)
+    floor = results.settings(batch, store=store).calibration.min_accuracy
     outline = quarantine_outline(view, provisional=provisional, first=flips)
     return render(
         request,
         "quarantine.html",
         problem,
-        head=head_of(store, batch),
+        head=results.state(batch, store=store),
         view=view,
         # The page has a form for each step.
         outline=replace(outline, sections=[s for s in outline.sections if s.key != "decide"]),

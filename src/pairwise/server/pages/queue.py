@@ -4,23 +4,20 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from pairwise.api import review
+from pairwise.api import results, review
+from pairwise.api.stores import StoreRef
 from pairwise.records.review.promotions import NOUNS, Promotion, Target
 from pairwise.records.review.queue import Only, Scope
 from pairwise.report.outlines.labels import agreement
-from pairwise.review.labels.agreement import label_summary
-from pairwise.review.labels.labelling import list_queue, next_item, queue_counts, scope_of
-from pairwise.review.promotion.file_text import anchors_file, golden_file
 from pairwise.server.access import OpenStore, Reader, Reviewer, find_batch
 from pairwise.server.pages import links
-from pairwise.server.pages.rendering import PAGE_SIZE, go_to, head_of, render
-from pairwise.store.store import Store
+from pairwise.server.pages.rendering import PAGE_SIZE, go_to, render
 
 router = APIRouter()
 
 
 def _scope(_: Reader, store: OpenStore, batch: str = "", collection: str = "") -> Scope:
-    return scope_of(store, batch and find_batch(store, batch), collection)
+    return review.queue_scope(batch and find_batch(store, batch), collection, store=store)
 
 
 InScope = Annotated[Scope, Depends(_scope)]
@@ -35,20 +32,26 @@ def queue_page(
     only: Only = "all",
     after: str | None = None,
 ) -> Response:
-    page = list_queue(store, scope, caller.name, only=only, after=after, limit=PAGE_SIZE)
-    counts = queue_counts(store, scope, caller.name)
+    page = review.review_queue(
+        **scope._asdict(), who=caller.name, store=store, only=only, after=after, limit=PAGE_SIZE
+    )
+    counts = review.queue_counts(scope, who=caller.name, store=store)
     # Across batches, a figure would mix judges, and slices that were drawn at different rates.
-    summary = label_summary(store, scope) if any(scope) and counts.labelled else None
+    summary = (
+        review.label_summary(**scope._asdict(), store=store)
+        if any(scope) and counts.labelled
+        else None
+    )
     anchors, golden = (_in_use(store, scope, target) for target in NOUNS)
     return render(
         request,
         "queue.html",
-        head=head_of(store, scope.batch) if scope.batch else None,
+        head=results.state(scope.batch, store=store) if scope.batch else None,
         scope=scope,
         only=only,
         page=page,
         counts=counts,
-        collections={} if any(scope) else store.queue.collections(),
+        collections={} if any(scope) else review.collections(store=store),
         summary=summary,
         agreement=summary and [*agreement(summary)],
         anchors=len(anchors),
@@ -61,23 +64,23 @@ def queue_page(
 def next_page(
     caller: Reviewer, store: OpenStore, scope: InScope, after: str | None = None
 ) -> Response:
-    waiting = next_item(store, scope, caller.name, after=after)
+    waiting = review.next_item(scope, who=caller.name, store=store, after=after)
     return go_to(links.queue(scope, waiting.id if waiting else ""))
 
 
 @router.get("/queue/anchors.yaml")
 def anchors_download(_: Reviewer, store: OpenStore, scope: InScope) -> Response:
-    return _download("anchors.yaml", anchors_file(_in_use(store, scope, "anchor")))
+    return _download("anchors.yaml", review.promoted_file(scope, "anchor", store=store))
 
 
 @router.get("/queue/golden.jsonl")
 def golden_download(
     _: Reviewer, store: OpenStore, scope: InScope, criterion: str | None = None
 ) -> Response:
-    return _download("golden.jsonl", golden_file(_in_use(store, scope, "golden"), criterion))
+    return _download("golden.jsonl", review.promoted_file(scope, "golden", criterion, store=store))
 
 
-def _in_use(store: Store, scope: Scope, target: Target) -> tuple[Promotion, ...]:
+def _in_use(store: StoreRef, scope: Scope, target: Target) -> tuple[Promotion, ...]:
     return review.promoted(target=target, store=store, **scope._asdict()).promotions
 
 

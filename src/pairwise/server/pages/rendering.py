@@ -1,16 +1,14 @@
 """Turn a template into a response, and a form into its next page."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from fastapi import HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import PackageLoader
 
-from pairwise.errors import InputError
+from pairwise.errors import InputError, UnavailableError
 from pairwise.records.review.queue import Scope
-from pairwise.records.versions.history import Status
 from pairwise.report.outlines.judge_history import STATUS_TONES
 from pairwise.report.render.html import environment
 from pairwise.report.wording import clipped, percent, visible
@@ -18,7 +16,6 @@ from pairwise.server.access import caller_of
 from pairwise.server.errors import Problem, problem_of
 from pairwise.server.pages import links
 from pairwise.server.pages.static import asset_address
-from pairwise.store.store import Store
 
 PAGE_SIZE = 50
 OUTPUT_CHARS = 60_000
@@ -32,31 +29,6 @@ templates.filters.update(
     number="{:,}".format,
     moment="{:%Y-%m-%d %H:%M} UTC".format,
 )
-
-
-@dataclass(frozen=True)
-class Head:
-    """The title and the tabs that a batch's pages share."""
-
-    batch: str
-    status: Status
-    was_quarantined: bool
-
-    @property
-    def under_way(self) -> bool:
-        return self.status in ("queued", "running")
-
-    @property
-    def ranked(self) -> bool:
-        return self.status in ("trusted", "released")
-
-
-def head_of(store: Store, batch: str) -> Head:
-    status = store.batches.status(batch)
-    held = status in ("quarantined", "released", "rejected") or (
-        status != "trusted" and any(d.kind == "release" for d in store.batches.decisions(batch))
-    )
-    return Head(batch, status, held)
 
 
 def render(
@@ -75,5 +47,5 @@ def submitted(act: Callable[[], str], again: Callable[[Problem], Response]) -> R
     """Go to the address that `act` returns or, if it is refused, show the form `again`."""
     try:
         return go_to(act())
-    except (InputError, HTTPException) as error:
+    except (InputError, UnavailableError, HTTPException) as error:
         return again(problem_of(error))

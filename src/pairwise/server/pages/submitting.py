@@ -8,10 +8,10 @@ from fastapi import APIRouter, Form, Request, Response, UploadFile
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
-from pairwise.api.service import Desk
+from pairwise.api.service import Service
 from pairwise.errors import InputError
 from pairwise.records.service.submissions import Submission
-from pairwise.server.access import FrontDesk, Operator
+from pairwise.server.access import OpenService, Operator
 from pairwise.server.errors import Problem, problem_of
 from pairwise.server.pages import links
 from pairwise.server.pages.rendering import render, submitted
@@ -21,22 +21,22 @@ router = APIRouter()
 
 
 @router.get("/submit")
-def submit_page(_: Operator, request: Request, desk: FrontDesk) -> Response:
-    return _show(request, desk)
+def submit_page(_: Operator, request: Request, service: OpenService) -> Response:
+    return _show(request, service)
 
 
 @router.post("/submit")
 def submit_form(
     caller: Operator,
     request: Request,
-    desk: FrontDesk,
+    service: OpenService,
     file: UploadFile,
     key: Annotated[str, Form(pattern=r"^\w{1,100}$")],
 ) -> Response:
     def act() -> str:
-        return links.batch(desk.submit(_submission(file.file.read()), caller, key)[0])
+        return links.batch(service.submit(_submission(file.file.read()), caller, key)[0])
 
-    return submitted(act, partial(_show, request, desk))
+    return submitted(act, partial(_show, request, service))
 
 
 def _submission(body: bytes) -> Submission:
@@ -47,6 +47,6 @@ def _submission(body: bytes) -> Submission:
         raise InputError(problem_of(RequestValidationError(found)).message) from None
 
 
-def _show(request: Request, desk: Desk, problem: Problem | None = None) -> Response:
+def _show(request: Request, service: Service, problem: Problem | None = None) -> Response:
     key = secrets.token_hex(16)  # So that a form that is sent twice makes one batch.
-    return render(request, "submit.html", problem, offers=list(desk.offers), key=key)
+    return render(request, "submit.html", problem, offers=list(service.offers), key=key)

@@ -8,8 +8,9 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.routing import APIRoute
 from pydantic_core import from_json
 
+from pairwise.errors import FieldError
 from pairwise.records.base import Record
-from pairwise.server.errors import ErrorBody, FieldError
+from pairwise.server.errors import ErrorBody
 
 MAX_VALUES = 1_000_000
 """In one body. A value takes two bytes to send, and a hundred to hold."""

@@ -2,14 +2,13 @@
 
 from operator import attrgetter
 
-from pairwise.api.judge_versions import history_in, judges_in
-from pairwise.errors import NotFoundError
+from pairwise.api.judge_versions import stored_history, stored_judges
 from pairwise.records.base import Record
 from pairwise.records.settings.tournament import Budget
 from pairwise.records.versions.history import Decision, JudgeUse
 from pairwise.records.versions.overlaps import Overlap
 from pairwise.records.versions.summaries import JudgeSummary, MethodBreak
-from pairwise.server.access import FrontDesk, OpenStore, Reader
+from pairwise.server.access import OpenService, OpenStore, Reader
 from pairwise.server.routes.conventions import After, Limit, Page, api_router, following, page_of
 
 router = api_router("judges")
@@ -39,7 +38,7 @@ class HistoryPage(Page[JudgeUse]):
 
 @router.get("/offers")
 def list_offers(
-    _: Reader, desk: FrontDesk, after: After = None, limit: Limit = 50
+    _: Reader, service: OpenService, after: After = None, limit: Limit = 50
 ) -> Page[OfferedJudge]:
     """The judges that a submission can name."""
     offered = [
@@ -50,7 +49,7 @@ def list_offers(
             verifiers=tuple(map(_NAME, offer.settings.verifiers)),
             budget=offer.ceiling,
         )
-        for offer in desk.offers.values()
+        for offer in service.offers.values()
     ]
     return Page[OfferedJudge](**page_of(following(offered, after, _NAME), limit, _NAME))
 
@@ -60,7 +59,9 @@ def list_judges(
     _: Reader, store: OpenStore, after: After = None, limit: Limit = 50
 ) -> Page[JudgeSummary]:
     """Every judge that has had a batch, with its versions."""
-    return Page[JudgeSummary](**page_of(following(judges_in(store), after, _NAME), limit, _NAME))
+    return Page[JudgeSummary](
+        **page_of(following(stored_judges(store=store), after, _NAME), limit, _NAME)
+    )
 
 
 @router.get("/judges/{judge:path}/history")
@@ -68,9 +69,7 @@ def history(
     _: Reader, judge: str, store: OpenStore, after: After = None, limit: Limit = 50
 ) -> HistoryPage:
     """A judge's health over time."""
-    if all(version.name != judge for version in store.judges.versions()):
-        raise NotFoundError(f'There is no judge "{judge}".\n/api/v1/judges lists them.')
-    (whole,) = history_in(store, judge)
+    whole = stored_history(judge, store=store)
     page = page_of(following(whole.batches[::-1], after, _BATCH), limit, _BATCH)
     shown = set(map(_BATCH, page["items"]))
     breaks = tuple(each for each in whole.breaks if each.batch in shown)

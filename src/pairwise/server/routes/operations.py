@@ -4,6 +4,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
+from pairwise.api import results
 from pairwise.server.access import OpenStore, Reader
 
 router = APIRouter(include_in_schema=False)
@@ -12,7 +13,7 @@ router = APIRouter(include_in_schema=False)
 @router.get("/health")
 def health(store: OpenStore) -> dict[str, str]:
     """503 while the store does not answer."""
-    store.batches.exists("")
+    results.batches(limit=1, store=store)
     return {"status": "ok"}
 
 

@@ -4,15 +4,15 @@ from typing import Annotated
 
 from fastapi import Depends, Query, Response
 
+from pairwise.api import pairs, results
 from pairwise.errors import ConflictError, NotFoundError
-from pairwise.records.base import Record
+from pairwise.records.base import Record, dump
 from pairwise.records.inputs.tasks import Output, Task
 from pairwise.records.judging.calls import Call, PairId
 from pairwise.records.judging.outcomes import Basis
 from pairwise.records.settings.verifiers import Finding
 from pairwise.server.access import BatchId, OpenStore, Reader
 from pairwise.server.routes.conventions import After, Limit, Page, api_router, unknown_cursor
-from pairwise.store.database import dump
 
 router = api_router("pairs")
 
@@ -56,9 +56,10 @@ def _readable(
         bool, Query(description="Needed unless the batch is trusted or released.")
     ] = False,
 ) -> str:
-    if not provisional and (status := store.batches.status(batch)) not in ("trusted", "released"):
+    if not provisional and not (state := results.state(batch, store=store)).ranked:
         raise ConflictError(
-            f"Batch {batch} is {status}, and its pairs add up to a ranking that is withheld.\n"
+            f"Batch {batch} is {state.status}, "
+            "and its pairs add up to a ranking that is withheld.\n"
             "To read them all the same, add `provisional=true`."
         )
     return batch
@@ -82,8 +83,15 @@ def list_pairs(
     if after is not None and not (after.isdecimal() and len(after) < 19):
         raise unknown_cursor()
     position = None if after is None else int(after)
-    page = store.outcomes.page(
-        batch, candidate=candidate, task=task, basis=basis, flip=flip, after=position, limit=limit
+    page = pairs.list_pairs(
+        batch,
+        store=store,
+        candidate=candidate,
+        task=task,
+        basis=basis,
+        flip=flip,
+        after=position,
+        limit=limit,
     )
     items = tuple(PairOutcome(**outcome._asdict()) for outcome in page.outcomes)
     return Page[PairOutcome](items=items, next=None if page.next is None else str(page.next))
@@ -95,17 +103,16 @@ def show_pair(
 ) -> Response:
     """One pair of the list, with its outputs and every reply of the judge."""
     pair = PairId(task, trial, left, right)
-    outcome, asked = store.outcomes.one(batch, pair), store.batches.task(batch, task)
-    if outcome is None or asked is None:
+    found = pairs.find_pair(batch, pair, store=store)
+    if found is None or found.outcome.pair != pair:
         raise NotFoundError(f"Batch {batch} has no such pair.\nIts /pairs lists those that it has.")
-    stored = (store.outputs.one(batch, name, task, trial) for name in (left, right))
     detail = PairDetail(
-        outcome=PairOutcome(**outcome._asdict()),
-        task=asked,
+        outcome=PairOutcome(**found.outcome._asdict()),
+        task=found.task,
         outputs=tuple(
             VerifiedOutput(candidate=each.candidate, output=each.output, findings=each.findings)
-            for each in filter(None, stored)
+            for each in found.outputs
         ),
-        calls=tuple(store.calls.of_pair(batch, pair)),
+        calls=tuple(found.calls),
     )
     return Response(dump(detail), media_type="application/json")  # Raw text may be broken Unicode.

@@ -7,7 +7,6 @@ from pairwise.records.base import Name, Record
 from pairwise.records.judging.pairs import Winner
 from pairwise.records.review.promotions import Promoted, Promotion, Target
 from pairwise.records.review.queue import BlindItem, Mark, Only, QueuePage, Reveal
-from pairwise.review.labels import labelling
 from pairwise.server.access import OpenStore, Reader, Reviewer, find_batch
 from pairwise.server.routes.conventions import After, Limit, api_router
 
@@ -57,26 +56,34 @@ def list_items(
     limit: Limit = 50,
 ) -> QueuePage:
     """In the order for labelling. `only=waiting` leaves out what you have labelled."""
-    scope = labelling.scope_of(store, batch and find_batch(store, batch), collection)
-    return labelling.list_queue(store, scope, caller.name, only=only, after=after, limit=limit)
+    batch = batch and find_batch(store, batch)
+    return review.review_queue(
+        batch,
+        collection=collection,
+        who=caller.name,
+        store=store,
+        only=only,
+        after=after,
+        limit=limit,
+    )
 
 
 @router.get("/queue/{item}")
 def show_item(caller: Reviewer, item: str, store: OpenStore) -> BlindItem:
     """Without names or the judge's verdict, on sides drawn for you. Needs a reviewer."""
-    return labelling.blind_item(store, item, caller.name)
+    return review.review_item(item, who=caller.name, store=store)
 
 
 @router.post("/queue/{item}/labels")
 def label(caller: Reviewer, item: str, answer: Answer, store: OpenStore) -> Reveal:
     """Answers with the judge's verdict. A second label corrects the first. Needs a reviewer."""
-    return labelling.label_item(store, item, caller.name, **dict(answer))
+    return review.label(item, who=caller.name, store=store, **dict(answer))
 
 
 @router.get("/queue/{item}/labels")
 def show_labels(caller: Reviewer, item: str, store: OpenStore) -> Reveal:
     """The judge's verdict and everyone's labels. A conflict until you have given yours."""
-    return labelling.reveal_item(store, item, caller.name)
+    return review.reveal(item, who=caller.name, store=store)
 
 
 @router.post("/queue/{item}/promotions")
@@ -86,7 +93,7 @@ def promote(caller: Reviewer, item: str, proposal: Proposal, store: OpenStore) -
     If it is one already, `who` and `at` stay those of its maker, and a new `reason` or `critical`
     is applied as an edit, which `change` records.
     """
-    labelling.reveal_item(store, item, caller.name)  # The answer would give away others' labels.
+    review.reveal(item, who=caller.name, store=store)  # The answer would give away others' labels.
     asked = proposal.model_dump(exclude={"to"})
     made = review.promote(item, target=proposal.to, who=caller.name, store=store, **asked)
     return list(made.promotions)
@@ -95,7 +102,7 @@ def promote(caller: Reviewer, item: str, proposal: Proposal, store: OpenStore) -
 @router.post("/queue/{item}/promotions/edits")
 def edit_promotion(caller: Reviewer, item: str, edit: Edit, store: OpenStore) -> Promoted:
     """Edit the anchor or golden rows of an item that you have labelled. Needs a reviewer."""
-    labelling.reveal_item(store, item, caller.name)
+    review.reveal(item, who=caller.name, store=store)
     return review.edit_promotion(item, who=caller.name, store=store, **dict(edit))
 
 
@@ -104,7 +111,7 @@ def withdraw_promotion(
     caller: Reviewer, item: str, asked: Withdrawal, store: OpenStore
 ) -> Promoted:
     """Withdraw the anchor or golden rows of an item that you have labelled. Needs a reviewer."""
-    labelling.reveal_item(store, item, caller.name)
+    review.reveal(item, who=caller.name, store=store)
     return review.withdraw_promotion(item, who=caller.name, store=store, **dict(asked))
 
 

@@ -5,17 +5,15 @@ from typing import Annotated
 from fastapi import Query
 from pydantic import Field
 
+from pairwise.api import review
+from pairwise.api.quarantines import quarantine
 from pairwise.errors import NotFoundError
 from pairwise.records.base import Record
 from pairwise.records.results.batch import Result
-from pairwise.records.review.audits import Audit, LabelSummary
+from pairwise.records.review.audits import MAX_SAMPLE, Audit, LabelSummary
 from pairwise.records.review.quarantines import Quarantine
-from pairwise.records.review.queue import Scope
 from pairwise.records.service.submissions import QuarantineDecision
-from pairwise.review.audit.audit import MAX_SAMPLE, audit_batch, stored_audit
-from pairwise.review.labels.agreement import label_summary
-from pairwise.review.quarantine.show import quarantine
-from pairwise.server.access import BatchId, FrontDesk, OpenStore, Reader, Reviewer
+from pairwise.server.access import BatchId, OpenService, OpenStore, Reader, Reviewer
 from pairwise.server.routes.conventions import api_router
 
 router = api_router("review")
@@ -36,27 +34,27 @@ def show_quarantine(
     provisional: Annotated[bool, Query(description="Include the provisional ranking.")] = False,
 ) -> Quarantine:
     """What fired, why and when, and what can be done."""
-    return quarantine(store, batch, provisional=provisional)
+    return quarantine(batch, store=store, provisional=provisional)
 
 
 @router.post("/batches/{batch}/decisions")
 def decide(
-    caller: Reviewer, batch: BatchId, decision: QuarantineDecision, desk: FrontDesk
+    caller: Reviewer, batch: BatchId, decision: QuarantineDecision, service: OpenService
 ) -> Result:
     """Answers with the batch or, for `rejudge`, with the new one. Needs a reviewer."""
-    return desk.decide(batch, decision, caller)
+    return service.decide(batch, decision, caller)
 
 
 @router.post("/batches/{batch}/audit")
 def audit(_: Reviewer, batch: BatchId, store: OpenStore, size: AuditSize | None = None) -> Audit:
     """Audit a batch and queue pairs for labelling, none twice. Needs a reviewer."""
-    return audit_batch(store, batch, **dict(size or AuditSize()))
+    return review.audit(batch, store=store, **dict(size or AuditSize()))
 
 
 @router.get("/batches/{batch}/audit")
 def show_audit(_: Reader, batch: BatchId, store: OpenStore) -> Audit:
     """The newest audit."""
-    if (found := stored_audit(store, batch)) is None:
+    if (found := review.last_audit(batch, store=store)) is None:
         raise NotFoundError(f"Batch {batch} has not been audited.\nA POST to this address does it.")
     return found
 
@@ -64,4 +62,4 @@ def show_audit(_: Reader, batch: BatchId, store: OpenStore) -> Audit:
 @router.get("/batches/{batch}/agreement")
 def agreement(_: Reader, batch: BatchId, store: OpenStore) -> LabelSummary:
     """How far reviewers agree with the judge, and with each other."""
-    return label_summary(store, Scope(batch))
+    return review.label_summary(batch, store=store)

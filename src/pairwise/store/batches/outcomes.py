@@ -65,6 +65,10 @@ class Outcomes:
         rows = self._database.rows(_ONE, {"batch": batch, **pair._asdict()})
         return Outcome(*rows[0]) if rows else None
 
+    def either_order(self, batch: str, pair: PairId) -> Outcome | None:
+        mirrored = pair._replace(left=pair.right, right=pair.left)
+        return self.one(batch, pair) or self.one(batch, mirrored)
+
     def page(
         self,
         batch: str,
