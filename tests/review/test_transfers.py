@@ -38,7 +38,9 @@ def test_import_gives_the_same_batch_and_exports_the_same_lines(origin, held, tm
         view = quarantine(origin.batch, provisional=True, store=store)
         return (
             view.model_dump(exclude={"decisions"}),
-            pairwise.show(origin.batch, store=store).model_dump(exclude={"decisions"}),
+            pairwise.show(origin.batch, store=store).model_dump(
+                exclude={"decisions", "short_name"}
+            ),
             review.review_queue(origin.batch, who="ada", store=store),
             review.label_summary(origin.batch, store=store),
             review.promoted(store=store),

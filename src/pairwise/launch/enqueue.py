@@ -7,6 +7,7 @@ from pathlib import Path
 from pairwise.batch.plan.preflight import preflight
 from pairwise.batch.plan.prepare import Prepared, prepare
 from pairwise.errors import InputError
+from pairwise.processes.git import commit_of
 from pairwise.readers.formats.files import as_path
 from pairwise.readers.inputs.baselines import read_baselines
 from pairwise.readers.inputs.tournament import dotted, load_inputs, locate
@@ -56,8 +57,10 @@ def prepare_tournament(
         inputs = source
     else:
         inputs = load_inputs(source if isinstance(source, Tournament) else Path(source))
+        folder = path.parent if path else Path()
+        inputs = inputs.model_copy(update={"commit": commit_of(folder)})
         if file := inputs.tournament.calibration.baseline:
-            baselines = read_baselines((path.parent if path else Path()) / file)
+            baselines = read_baselines(folder / file)
     preflight(inputs, partial(locate, path) if path else dotted, workers_here=workers_here)
     with open_store(location) as store:
         return prepare(inputs, baselines, store, fresh, str(path.absolute()) if path else None)

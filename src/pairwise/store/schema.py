@@ -18,7 +18,7 @@ from sqlalchemy import (
 
 from pairwise.store.backends.text import Text as Text
 
-REVISION = "0003"
+REVISION = "0004"
 """The newest migration."""
 
 MAX_INTEGER = 2**31 - 1
@@ -50,6 +50,16 @@ batches = Table(
     Column("result", Text, nullable=False),
     Index("ix_batches_created", "created", "id"),
     Index("ix_batches_status", "status", "created", "id"),
+)
+
+short_names = Table(
+    "short_names",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("tournament", Text, nullable=False),
+    Column("batch", Text, nullable=False),  # No foreign key: a name is never given twice.
+    Index("ix_short_names_tournament", "tournament"),
+    Index("ix_short_names_batch", "batch", unique=True),
 )
 
 leases = Table(

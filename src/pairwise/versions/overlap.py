@@ -152,7 +152,7 @@ class Overlapping:
             yield "The new version fails its anchors: its ratings show only how far off it is."
         if self._earlier.version == self._member.version:
             yield "Both versions are the same, so this shows the judge's noise and drift."
-        if result.ranking and len(self._pairings) < result.pairs.judged:
+        if result.ranking and len(self._pairings) < result.pairs.judged - result.pairs.identical:
             yield "Both ratings are fitted to the sample, so they differ from the batch's own."
 
 

@@ -37,6 +37,10 @@ class Entry:
     def digest(self) -> str:
         return digest(self.side.model_dump())
 
+    def equals(self, other: "Entry") -> bool:
+        """The judge is shown the same, and the trajectories are the same in full."""
+        return self.digest == other.digest and self.output.messages == other.output.messages
+
     @property
     def blind_side(self) -> Side:
         """Without what the verifiers found."""
@@ -92,9 +96,11 @@ class Entries:
         return [(place[0], self._table[place]) for place in places if place in self._table]
 
     def by_verifiers(self, pairing: Pairing) -> tuple[Basis, float | None]:
-        """How verifiers settle a pair, with the left score. "pending" leaves it to the judge."""
+        """What settles a pair without a call, and the left score. "pending" needs the judge."""
         unit, left, right = pairing
         match self[unit, left].status, self[unit, right].status:
+            case "pass", "pass" if self[unit, left].equals(self[unit, right]):
+                return "identical", 0.5
             case "pass", "pass":
                 return "pending", None
             case "fail", "fail":

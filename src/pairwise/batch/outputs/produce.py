@@ -76,7 +76,8 @@ class Producer:
             usage = Usage(input_tokens=size // BYTES_PER_TOKEN, output_tokens=tokens * len(units))
             each = billing.likely_cost(usage.input_tokens // max(len(units), 1), tokens)
             cost = None if each is None else each * len(units)
-        name, text = self.candidate.name, "?" * tokens * BYTES_PER_TOKEN
+        name = self.candidate.name
+        text = name.ljust(tokens * BYTES_PER_TOKEN, "?")  # Identical outputs would cost nothing.
         item = PlanItem(
             by=name,
             kind="outputs",

@@ -29,6 +29,7 @@ class Census:
 
     pairs: int = 0
     decided: int = 0
+    identical: int = 0
     can_fool: int = 0
     for_judge: int = 0
     too_long: int = 0
@@ -46,7 +47,11 @@ def take_census(pairings: Iterable[Pairing], entries: Entries, members: Sequence
         unit, left, right = pairing
         task, sizes = entries.units[unit][0], (entries[unit, left].size, entries[unit, right].size)
         census.pairs += 1
-        if entries.by_verifiers(pairing)[0] == "pending":
+        basis, _ = entries.by_verifiers(pairing)
+        if basis == "identical":
+            census.identical += 1
+            continue
+        if basis == "pending":
             census.for_judge += 1
             census.too_long += max(sizes) > limit
             packets = entries.packets(pairing, "pair") if cached else ()

@@ -137,6 +137,7 @@ class Planner:
             candidates=len(entries.names),
             pairs=census.pairs,
             decided_by_verifier=census.decided,
+            identical=census.identical,
             paid_pairs=paid,
             reused_calls=census.reused.total(),
             calls=sum(item.calls for item in judged),

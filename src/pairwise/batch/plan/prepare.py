@@ -1,8 +1,6 @@
 """Plan a tournament before Ray starts, and freeze it as a batch."""
 
-import re
 import secrets
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -24,6 +22,7 @@ from pairwise.records.settings.candidates import ModelCandidate
 from pairwise.records.settings.gates import WinRateGate
 from pairwise.records.versions.history import BaselineFile
 from pairwise.store.batches.outputs import StoredOutput
+from pairwise.store.batches.short_names import slug_of
 from pairwise.store.store import Store
 
 MAX_CRITERIA = 5
@@ -72,6 +71,8 @@ class Prepared:
         plan = self.setup.estimate
         result = Result(
             batch=batch,
+            label=self.inputs.label,
+            commit=self.inputs.commit,
             status="queued",
             judge=judge,
             panel=tuple(panel),
@@ -92,10 +93,7 @@ class Prepared:
 
 def new_batch_id(name: str, digits: int = 8) -> str:
     """An id for a batch of the named tournament. Few digits need a look at the ids in use."""
-    slug = re.sub(r"[^\w.]+", "-", unicodedata.normalize("NFC", name)).strip("-.")[:60]
-    # It names files too, where the limit is 255 bytes.
-    slug = slug.encode()[:180].decode(errors="ignore") or "batch"
-    return f"{slug}-{datetime.now(UTC):%Y%m%d}-{secrets.token_hex(digits // 2)}"
+    return f"{slug_of(name)}-{datetime.now(UTC):%Y%m%d}-{secrets.token_hex(digits // 2)}"
 
 
 def prepare(

@@ -13,7 +13,7 @@ def result_of(store: Store, batch: str) -> Result:
         return result
     # A driver is at work, or died at it, and has made calls since the result was written.
     pairs = result.pairs
-    judged = store.calls.verdict_count(result.batch, result.judge.name) // 2
+    judged = store.calls.verdict_count(result.batch, result.judge.name) // 2 + pairs.identical
     pending = max(pairs.planned - pairs.decided_by_verifier - judged, 0)
     pairs = pairs.model_copy(update={"judged": judged, "failed": 0, "pending": pending})
     return result.model_copy(update={"pairs": pairs, "spend": spend})

@@ -120,7 +120,8 @@ def pair_counts(
             extras["disagreements"] += outcome.disagreement
     return PairCounts(
         planned=len(outcomes),
-        judged=bases["judge"],
+        judged=bases["judge"] + bases["identical"],
+        identical=bases["identical"],
         decided_by_verifier=bases["verifier"] + bases["both_failed"],
         failed=bases["failed"],
         pending=bases["pending"],

@@ -41,13 +41,13 @@ def held(
         return any(not keys.isdisjoint(entries.keys(t.name, pairing)) for t, keys in found)
 
     doubted = {o.pair for o in outcomes if o.basis == "judge" and in_doubt(o)}
-    provisional = None
-    if if_released.rankings or (result.pairs.judged and not contest.rounds.unfinished):
+    provisional, asked = None, result.pairs.judged - result.pairs.identical
+    if if_released.rankings or (asked and not contest.rounds.unfinished):
         rank = _ranker(attempt, contest)
         sound = [outcome for outcome in outcomes if outcome.pair not in doubted]
         provisional = Provisional(
             ranking=if_released.rankings.overall if if_released.rankings else rank(outcomes),
-            before_drift=rank(sound) if 0 < len(doubted) < result.pairs.judged else None,
+            before_drift=rank(sound) if 0 < len(doubted) < asked else None,
         )
     view = Quarantine(
         batch=result.batch,
@@ -74,7 +74,7 @@ def _ranker(attempt: Attempt, contest: Contest) -> Callable[[Sequence[Outcome]],
 
 def _impact(result: Result, doubted: int, provisional: Provisional | None) -> Iterator[str]:
     pairs = result.pairs
-    if not pairs.judged:
+    if pairs.judged == pairs.identical:
         yield "No pair has a verdict, so only the checks were paid for."
     else:
         yield (

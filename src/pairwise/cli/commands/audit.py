@@ -11,7 +11,7 @@ commands = typer.Typer()
 
 @commands.command()
 def audit(
-    batch: Annotated[str, typer.Argument(help="A batch id, or `latest`.")] = "latest",
+    batch: Annotated[str, typer.Argument(help="A batch's name or id, or `latest`.")] = "latest",
     sample: Annotated[int, typer.Option(metavar="N", help="Pairs to route to people.")] = 20,
     outputs: Annotated[
         int, typer.Option(metavar="N", help="Also queue single outputs, to be graded pass or fail.")

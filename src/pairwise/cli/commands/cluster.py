@@ -17,7 +17,7 @@ from pairwise.cli.terminal.logs import showing_events
 commands = typer.Typer()
 
 _ADDRESS = typer.Option(metavar="URL", help="The Ray cluster's Jobs API, usually on port 8265.")
-Batch = Annotated[str, typer.Argument(help="A batch id, or `latest`.")]
+Batch = Annotated[str, typer.Argument(help="A batch's name or id, or `latest`.")]
 
 
 @commands.command()

@@ -155,7 +155,7 @@ def unfreeze(
 
 @app.command()
 def overlap(
-    batch: Annotated[str, typer.Argument(help="A batch id, or `latest`.")],
+    batch: Annotated[str, typer.Argument(help="A batch's name or id, or `latest`.")],
     tournament: Annotated[
         Path, typer.Argument(metavar="[FILE]", help="The tournament file with the new version.")
     ] = Path("tournament.yaml"),

@@ -9,7 +9,7 @@ import typer
 from pairwise.cli.terminal.console import JsonOption, StoreOption, print_json, say
 from pairwise.errors import InputError
 
-BatchArgument = Annotated[str, typer.Argument(help="A batch id, or `latest`.")]
+BatchArgument = Annotated[str, typer.Argument(help="A batch's name or id, or `latest`.")]
 TournamentOption = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Apply this file's gates, not those that the batch froze."),

@@ -19,7 +19,7 @@ from pairwise.cli.terminal.console import (
 
 commands = typer.Typer()
 
-_Batch = Annotated[str, typer.Argument(help="A batch id, or `latest`.")]
+_Batch = Annotated[str, typer.Argument(help="A batch's name or id, or `latest`.")]
 _Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It stays on record.")]
 
 

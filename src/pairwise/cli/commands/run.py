@@ -74,7 +74,7 @@ def run(
 
 
 def resume(
-    batch: Annotated[str, typer.Argument(help="A batch id, or `latest`.")],
+    batch: Annotated[str, typer.Argument(help="A batch's name or id, or `latest`.")],
     max_calls: Annotated[
         int | None, typer.Option(min=1, help="A new budget, counting the calls already made.")
     ] = None,

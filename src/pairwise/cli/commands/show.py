@@ -41,7 +41,8 @@ def batches(store: StoreOption = None, as_json: JsonOption = False) -> None:
     else:
         show_table(
             {
-                "batch": row.batch,
+                "batch": row.short_name,
+                "id": row.batch,
                 "status": row.status,
                 "started": f"{row.created.astimezone():%Y-%m-%d %H:%M}",
                 "result": row.headline.partition(". ")[0],
@@ -51,7 +52,7 @@ def batches(store: StoreOption = None, as_json: JsonOption = False) -> None:
 
 
 def show(
-    batch: Annotated[str, typer.Argument(help="A batch id, or `latest`.")] = "latest",
+    batch: Annotated[str, typer.Argument(help="A batch's name or id, or `latest`.")] = "latest",
     detail: DetailOption = False,
     store: StoreOption = None,
     as_json: JsonOption = False,

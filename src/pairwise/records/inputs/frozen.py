@@ -1,5 +1,7 @@
 """Everything that a batch reads from users' files."""
 
+from pydantic import Field
+
 from pairwise.records.base import Record
 from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.inputs.tasks import Files, Output, Task
@@ -22,3 +24,5 @@ class Inputs(Record):
     """
     notes: tuple[str, ...] = ()
     """What reading left out or decided, such as skipped tasks and repeated rows."""
+    label: str | None = Field(default=None, max_length=200)
+    commit: str | None = Field(default=None, max_length=100)

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from pairwise.records.judging.calls import PairId
 
-Basis = Literal["judge", "verifier", "both_failed", "failed", "pending"]
+Basis = Literal["judge", "verifier", "both_failed", "identical", "failed", "pending"]
 """What settled a pair. The last two settle nothing: a failure, or calls still to be made."""
 
 

@@ -46,8 +46,10 @@ class Plan(Record):
     pairs: int
     """For an adaptive schedule, the most that it can ask for."""
     decided_by_verifier: int
+    identical: int = 0
+    """Pairs of identical outputs, which tie without a call."""
     paid_pairs: int
-    """The pairs that need a call, being neither decided by verifiers nor judged before."""
+    """The pairs that need a call: not decided by verifiers, identical or judged before."""
     reused_calls: int
     calls: int
     """To judges, checks included."""

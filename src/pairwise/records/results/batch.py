@@ -37,6 +37,8 @@ class PairCounts(Record):
     pending: int = 0
     both_failed: int = 0
     """Of those that verifiers decided, the ties between two outputs that failed."""
+    identical: int = 0
+    """Of those judged, the ties between identical outputs, which took no call."""
     reused: int = 0
     """Of those judged, the ones whose verdicts an earlier batch paid for."""
     cut: int = 0
@@ -48,6 +50,7 @@ class PairCounts(Record):
         """What became of them, such as "90 judged, 2 failed"."""
         fates = {
             "judged": self.judged,
+            "of them identical": self.identical,
             "of them reused": self.reused,
             "with an output cut": self.cut,
             "on which the panel disagreed": self.disagreements,
@@ -181,6 +184,12 @@ class Result(Record):
     """What `run`, `resume` and `show` return."""
 
     batch: str
+    short_name: str = ""
+    """Such as `fixer#12`. In the store that gave it, it serves wherever `batch` does."""
+    label: str | None = None
+    """What the user called this run."""
+    commit: str | None = None
+    """The git commit of the tournament's folder, with `-dirty` if tracked files had changed."""
     status: Status
     reasons: tuple[str, ...] = ()
     """Why the batch is incomplete, or is or was quarantined."""

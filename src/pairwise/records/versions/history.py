@@ -106,6 +106,7 @@ class BatchSummary(Record):
     """A line of `pairwise batches`."""
 
     batch: str
+    short_name: str = ""
     name: str
     status: Status
     created: datetime

@@ -51,6 +51,8 @@ def _scope(plan: Plan, most: str) -> Iterator[str]:
     )
     if plan.decided_by_verifier:
         yield f"Verifiers decide {count(plan.decided_by_verifier, 'pair')} without a judge."
+    if plan.identical:
+        yield f"Identical outputs make {count(plan.identical, 'pair')} a tie without a judge."
     if plan.reused_calls:
         yield f"{count(plan.reused_calls, 'verdict')} of trusted batches will be reused."
     yield from map(_margin_line, plan.margins)

@@ -18,11 +18,17 @@ def headline(result: Result, revised: Revision | None) -> Iterator[Paragraph]:
         bad = result.status in ("quarantined", "rejected")
         text = f"This batch is {result.status}, so it has no ranking."
         yield Paragraph(text, "bad" if bad else "warn")
+    elif result.pairs.identical == result.pairs.planned:
+        every = count(result.pairs.planned, "comparison")
+        yield Paragraph(f"Nothing differs: the outputs are identical in all {every}.")
     elif result.uninformative:
         yield Paragraph(result.uninformative, "warn")
     else:
         yield Paragraph(result.rankings.overall.summary)
         yield from record(result.rankings.overall)
+        if same := result.pairs.identical:
+            every = count(result.pairs.planned, "comparison")
+            yield Paragraph(f"In {same:,} of {every} the outputs are identical, which is a tie.")
         yield from _where_not(result.rankings)
         yield from _tests_passed(result)
         if revised and revised.order_changed:

@@ -76,7 +76,7 @@ def rejudge(
     while store.batches.exists(successor := new_batch_id(old.name, digits=4)):
         pass
     result = Result(
-        **old.model_dump(include={"name", "schedule", "seed", "task_set"}),
+        **old.model_dump(include={"name", "label", "commit", "schedule", "seed", "task_set"}),
         batch=successor,
         status="queued",
         judge=judge,

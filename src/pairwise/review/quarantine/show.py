@@ -99,7 +99,7 @@ def _mending(judges: tuple[JudgeTrouble, ...], changed: bool, approved: bool) ->
 
 def _cost(view: Quarantine) -> str:
     kept = min(judge.onset.reusable_verdicts for judge in view.judges) // 2
-    pairs = view.pairs.planned - view.pairs.decided_by_verifier
+    pairs = view.pairs.planned - view.pairs.decided_by_verifier - view.pairs.identical
     if not kept:
         return f"That takes up to {pairs:,} pairs, and runs no candidate again."
     return (

@@ -85,7 +85,7 @@ def _head(store: Store, result: Result, inputs: Inputs, queue: QueueDump) -> Exp
         provisional = quarantines.provisional(batch)
         held = ExportedQuarantine(view=view, provisional=provisional, if_released=if_released)
     return ExportHead(
-        result=result,
+        result=result.model_copy(update={"short_name": ""}),  # Each store gives its own.
         setup=setup.model_copy(update={"file": None, "baselines": _held_to(store, setup)}),
         plan=store.batches.plan(batch),
         anchors=inputs.anchors,

@@ -22,6 +22,7 @@ _KINDS: dict[str, tuple[str, dict[str, Any]]] = {
     "split": ("the panel disagreed", {"disagreement": True}),
     "verifier": ("decided by verifiers", {"basis": "verifier"}),
     "both_failed": ("both failed a verifier", {"basis": "both_failed"}),
+    "identical": ("identical outputs", {"basis": "identical"}),
     "failed": ("no usable reply", {"basis": "failed"}),
     "pending": ("not judged", {"basis": "pending"}),
 }

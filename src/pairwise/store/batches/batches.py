@@ -33,6 +33,7 @@ from pairwise.store.batches.lease import (
 )
 from pairwise.store.batches.outcomes import Outcomes, replacing
 from pairwise.store.batches.outputs import StoredOutput, insert_outputs
+from pairwise.store.batches.short_names import SHORT_NAME, batch_named, give_short_name
 from pairwise.store.database import Database, Row, dump
 from pairwise.store.judges.versions import record_uses
 from pairwise.store.schema import batches, decisions, failed_checks, leases
@@ -57,11 +58,10 @@ class Batches:
             insert_batch(connection, result, setup, inputs, stored)
 
     def find(self, wanted: str) -> str:
-        """The id of a batch, from that id or the word `latest`."""
+        """The id of a batch, from that id, its short name or the word `latest`."""
         query = sa.select(batches.c.id).order_by(*_NEWEST_FIRST).limit(1)
-        if found := self._database.values(
-            query if wanted == "latest" else query.where(batches.c.id == wanted)
-        ):
+        named = query.where(batches.c.id == sa.func.coalesce(batch_named(wanted), wanted))
+        if found := self._database.values(query if wanted == "latest" else named):
             return str(found[0])
         raise self._missing("no batches" if wanted == "latest" else f'no batch "{wanted}"')
 
@@ -76,7 +76,7 @@ class Batches:
     ) -> list[BatchSummary]:
         """The newest first. `after` is the last batch of the page before."""
         columns = batches.c.id, batches.c.name, batches.c.created, batches.c.headline
-        query = _WITH_STATE.add_columns(*columns).order_by(*_NEWEST_FIRST)
+        query = _WITH_STATE.add_columns(*columns, SHORT_NAME).order_by(*_NEWEST_FIRST)
         if after is not None:
             place = self._row(after, batches.c.created).created, after
             query = query.where(sa.tuple_(batches.c.created, batches.c.id) < place)
@@ -123,9 +123,10 @@ class Batches:
 
     def result(self, batch: str) -> Result:
         """The result that was last written, under today's status and with every decision."""
-        row = self._row(batch, batches.c.result)
+        row = self._row(batch, batches.c.result, SHORT_NAME)
         result, status = Result.model_validate_json(row.result), status_of(row)
         now: dict[str, object] = {"status": status, "decisions": self.decisions(batch)}
+        now["short_name"] = row.short_name
         if row.status in _UNDER_WAY:
             now["reasons"] = () if status == row.status else (_why_stopped(row),)
         return result.model_copy(update=now)
@@ -252,6 +253,7 @@ def insert_batch(
     row = {"id": batch, "name": result.name, "created": result.created.timestamp()}
     row |= {"setup": dump(setup), **put_inputs(connection, inputs), **result_columns(result)}
     connection.execute(batches.insert(), row)
+    give_short_name(connection, batch, result.name)
     insert_tasks(connection, batch, inputs)
     insert_outputs(connection, batch, stored)
     record_uses(connection, result, {})
@@ -273,6 +275,7 @@ def _summary(row: Row) -> BatchSummary:
     headline = "" if row.status in _UNDER_WAY else row.headline
     return BatchSummary(
         batch=row.id,
+        short_name=row.short_name,
         name=row.name,
         status=status,
         created=datetime.fromtimestamp(row.created, UTC),
