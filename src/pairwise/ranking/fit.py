@@ -14,6 +14,8 @@ from pairwise.ranking.tally import Tally
 
 # A normal prior with sd 2 on each effect keeps it finite when, say, the longer output always wins.
 EFFECT_PRECISION = 0.25
+# The same prior on each strength, for scores that are estimates and so can pass a clean sweep.
+STRENGTH_PRECISION = 0.25
 MAX_STEPS = 200
 
 
@@ -37,6 +39,8 @@ class _Rows:
     won: Floats
     played: Floats
     covariates: Floats
+    precision: float = 0
+    """Of a normal prior on each strength."""
 
     def log_odds(self, parameters: Floats) -> Floats:
         effects = parameters[len(parameters) - self.covariates.shape[1] :]
@@ -45,8 +49,7 @@ class _Rows:
 
 def fit_strengths(pairs: Tally, candidates: int) -> Fit:
     """The most likely strengths under the weak prior."""
-    links = coo_array((pairs.outcomes, (pairs.first, pairs.second)), shape=(candidates,) * 2)
-    _, group = connected_components(links, directed=False)
+    group = _groups(pairs.first, pairs.second, candidates)
     ties = _prior_ties(pairs)
     none = np.empty((len(ties), 0))
     rows = _Rows(pairs.first, pairs.second, pairs.score + ties / 2, pairs.outcomes + ties, none)
@@ -72,6 +75,17 @@ def fit_controlled(outcomes: Outcomes, pairs: Tally, covariates: Floats, raw: Fi
         np.concatenate([covariates, np.zeros((len(ties), effects))]),
     )
     return _maximise(rows, np.concatenate([raw.parameters, np.zeros(effects)]), raw.group)
+
+
+def fit_estimated(first: Ints, second: Ints, won: Floats, played: Floats, candidates: int) -> Fit:
+    """Strengths from estimated scores, where `won` may lie below 0 or above `played`."""
+    rows = _Rows(first, second, won, played, np.empty((len(won), 0)), STRENGTH_PRECISION)
+    return _maximise(rows, np.zeros(candidates), _groups(first, second, candidates))
+
+
+def _groups(first: Ints, second: Ints, candidates: int) -> Ints:
+    links = coo_array((np.ones(len(first)), (first, second)), shape=(candidates,) * 2)
+    return connected_components(links, directed=False)[1]
 
 
 def _prior_ties(pairs: Tally) -> Floats:
@@ -109,7 +123,7 @@ def _maximise(rows: _Rows, parameters: Floats, group: Ints) -> Fit:
     best = _log_posterior(rows, parameters, candidates)
     for _ in range(MAX_STEPS):
         slope, information = _derivatives(rows, parameters, candidates)
-        covariance = np.linalg.inv(information + means) - means
+        covariance = np.linalg.inv(information + means) - means / (1 + rows.precision)
         step = covariance @ slope
         if slope @ step < 1e-12:
             return Fit(parameters + step, covariance, group)
@@ -121,9 +135,10 @@ def _maximise(rows: _Rows, parameters: Floats, group: Ints) -> Fit:
 
 
 def _log_posterior(rows: _Rows, parameters: Floats, candidates: int) -> float:
-    odds, effects = rows.log_odds(parameters), parameters[candidates:]
+    odds, strengths, effects = rows.log_odds(parameters), *np.split(parameters, [candidates])
     likelihood = rows.won @ log_expit(odds) + (rows.played - rows.won) @ log_expit(-odds)
-    return float(likelihood - EFFECT_PRECISION / 2 * effects @ effects)
+    penalty = rows.precision * strengths @ strengths + EFFECT_PRECISION * effects @ effects
+    return float(likelihood - penalty / 2)
 
 
 def _derivatives(rows: _Rows, parameters: Floats, candidates: int) -> tuple[Floats, Floats]:
@@ -133,10 +148,11 @@ def _derivatives(rows: _Rows, parameters: Floats, candidates: int) -> tuple[Floa
         gained = np.bincount(rows.first, terms, candidates)
         return np.subtract(gained, np.bincount(rows.second, terms, candidates), dtype=np.float64)
 
-    odds, effects = rows.log_odds(parameters), parameters[candidates:]
+    odds, strengths, effects = rows.log_odds(parameters), *np.split(parameters, [candidates])
     expected = rows.played * expit(odds)
     residual, weight = rows.won - expected, expected * expit(-odds)
-    slope = np.concatenate([net(residual), residual @ rows.covariates - EFFECT_PRECISION * effects])
+    slope = np.concatenate([net(residual), residual @ rows.covariates])
+    slope -= np.concatenate([rows.precision * strengths, EFFECT_PRECISION * effects])
 
     pair = rows.first.astype(np.intp) * candidates + rows.second
     links = np.bincount(pair, weight, candidates**2).reshape(candidates, candidates)
@@ -144,4 +160,5 @@ def _derivatives(rows: _Rows, parameters: Floats, candidates: int) -> tuple[Floa
     weighted = rows.covariates.T * weight
     cross = np.array([net(terms) for terms in weighted]).reshape(len(effects), candidates)
     own = weighted @ rows.covariates + EFFECT_PRECISION * np.eye(len(effects))
-    return slope, np.block([[np.diag(links.sum(axis=1)) - links, cross.T], [cross, own]])
+    between = np.diag(links.sum(axis=1) + rows.precision) - links
+    return slope, np.block([[between, cross.T], [cross, own]])

@@ -3,19 +3,32 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
 from pairwise.errors import InputError
 from pairwise.ranking.factorise import factorise, number
-from pairwise.ranking.intervals import Floats, Ints
+from pairwise.ranking.intervals import Bools, Floats, Ints
 from pairwise.ranking.text_features import FEATURES
 from pairwise.records.settings.tournament import MAX_CANDIDATES
 
 # A block's temporary arrays stay in the processor's cache, which keeps time linear in the rows.
 BLOCK_ROWS = 1 << 17
+
+
+class Labels(NamedTuple):
+    """What is known of people's view of each outcome."""
+
+    human: Floats
+    """People's score, where the pair was drawn at random and labelled. NaN elsewhere."""
+    judged: Bools
+    """False where verifiers decided, which no label changes."""
+    aimed: Bools
+    """The pair was drawn from among its two candidates' pairs, and not from among all."""
+    row: Ints
+    """The outcome's row in the frame that it came from."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +43,7 @@ class Outcomes:
     """For `first`."""
     differences: dict[str, Floats]
     """By feature: `first`'s minus `second`'s, and NaN where either is unknown."""
+    labels: Labels | None = None
 
     @classmethod
     def arrange(
@@ -40,6 +54,7 @@ class Outcomes:
         right: Ints,
         score: Floats,
         differences: dict[str, Floats] | None = None,
+        labels: Labels | None = None,
     ) -> Self:
         """Orient and sort rows whose tasks and candidates are numbered from zero."""
         left, right = left.astype(np.int16, copy=False), right.astype(np.int16, copy=False)
@@ -56,6 +71,9 @@ class Outcomes:
         first = key.astype(np.int16) & (1 << bits) - 1
         key >>= bits
         oriented = swapped - score
+        if labels:
+            labels = labels._replace(human=np.abs(swapped - labels.human))
+            labels = Labels._make(column.take(order) for column in labels)
         return cls(
             candidates,
             key,
@@ -66,6 +84,7 @@ class Outcomes:
                 feature: np.where(swapped, -difference, difference).take(order)
                 for feature, difference in (differences or {}).items()
             },
+            labels,
         )
 
     def __len__(self) -> int:
@@ -97,8 +116,18 @@ def encode(frame: pl.DataFrame) -> tuple[list[str], Outcomes]:
         for feature in FEATURES
         if {f"left_{feature}", f"right_{feature}"} <= set(frame.columns)
     }
-    outcomes = Outcomes.arrange(len(names), number_tasks(frame), left, right, score, differences)
-    return names, outcomes
+    task, labels = number_tasks(frame), _labels(frame)
+    return names, Outcomes.arrange(len(names), task, left, right, score, differences, labels)
+
+
+def _labels(frame: pl.DataFrame) -> Labels | None:
+    if "human" not in frame.columns:
+        return None
+    judged, aimed = (
+        frame[name].to_numpy() if name in frame.columns else np.full(len(frame), default)
+        for name, default in (("judged", True), ("aimed", False))
+    )
+    return Labels(frame["human"].cast(pl.Float64).to_numpy(), judged, aimed, np.arange(len(frame)))
 
 
 def number_tasks(frame: pl.DataFrame) -> Ints:

@@ -1,5 +1,6 @@
 """A fit with its uncertainty, taking the task as the unit of independence."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,10 +40,25 @@ class Scale:
 
 def measure(outcomes: Outcomes, fit: Fit, covariates: Floats | None = None) -> Scale:
     """Attach task-clustered (sandwich) errors to a fit."""
-    count = outcomes.candidates
     if covariates is None:
         covariates = np.empty((len(outcomes), 0))
-    scatter, (tasks, played, played_squared) = _sum_over_tasks(outcomes, fit, covariates)
+    strengths, effects = np.split(fit.parameters, [outcomes.candidates])
+    gaps = (strengths[:, None] - strengths).ravel()
+    chances = expit(gaps)
+
+    def residuals(rows: slice, pair: Ints) -> Floats:
+        if len(effects):
+            return outcomes.score[rows] - expit(gaps.take(pair) + covariates[rows] @ effects)
+        return outcomes.score[rows] - chances.take(pair)
+
+    sizes = np.bincount(outcomes.task).astype(np.float64) if len(effects) else np.ones(1)
+    scatter, moments = sum_over_tasks(outcomes, residuals, covariates)
+    return scale_from(fit, scatter, moments, sizes)
+
+
+def scale_from(fit: Fit, scatter: Floats, moments: Floats, sizes: Floats) -> Scale:
+    """From the sums of `sum_over_tasks`. The effects' errors need `sizes`, each task's outcomes."""
+    count, (tasks, played, played_squared) = len(fit.group), moments
     measured = fit.covariance @ scatter @ fit.covariance
     per_task = np.maximum(played_squared, 1) / np.maximum(played, 1)
     effective = played / per_task
@@ -52,8 +68,8 @@ def measure(outcomes: Outcomes, fit: Fit, covariates: Floats | None = None) -> S
     comparable = same_group & ~np.eye(count, dtype=bool)
     gaps = Estimates.from_variances(
         strengths[:, None] - strengths,
-        measured=_of_differences(measured[:count, :count]),
-        modelled=_of_differences(fit.covariance[:count, :count]),
+        measured=variances_of_gaps(measured[:count, :count]),
+        modelled=variances_of_gaps(fit.covariance[:count, :count]),
         per_task=np.minimum.outer(per_task, per_task),
         tasks=np.minimum.outer(effective, effective) * comparable,
     )
@@ -69,47 +85,42 @@ def measure(outcomes: Outcomes, fit: Fit, covariates: Floats | None = None) -> S
     )
     margins = share * to_others.margin(ALPHA)
 
-    sizes = np.bincount(outcomes.task).astype(np.float64) if covariates.size else np.empty(0)
-    overall_per_task = np.full(covariates.shape[1], sizes @ sizes / len(outcomes))
+    overall_per_task = np.full(len(fit.parameters) - count, sizes @ sizes / sizes.sum())
     effects = Estimates.from_variances(
         fit.parameters[count:],
         measured=measured.diagonal()[count:],
         modelled=fit.covariance.diagonal()[count:],
         per_task=overall_per_task,
-        tasks=len(outcomes) / overall_per_task,
+        tasks=sizes.sum() / overall_per_task,
     )
     return Scale(strengths, fit.group, tasks.astype(np.intp), margins, gaps, effects)
 
 
-def _of_differences(covariance: Floats) -> Floats:
+def variances_of_gaps(covariance: Floats) -> Floats:
     variance = covariance.diagonal()
     differences: Floats = np.maximum(variance[:, None] + variance - 2 * covariance, 0)
     return differences
 
 
-def _sum_over_tasks(outcomes: Outcomes, fit: Fit, covariates: Floats) -> tuple[Floats, Floats]:
+def sum_over_tasks(
+    outcomes: Outcomes, residuals: Callable[[slice, Ints], Floats], covariates: Floats
+) -> tuple[Floats, Floats]:
     """The sum of each task's gradient times itself, and three sums for each candidate.
 
     Those are of 1, n and n squared over its tasks, where n is its outcomes on the task.
     """
-    count, width = outcomes.candidates, len(fit.parameters)
-    strengths, effects = fit.parameters[:count], fit.parameters[count:]
+    count, effects = outcomes.candidates, covariates.shape[1]
+    width = count + effects
     scatter, moments = np.zeros((width, width)), np.zeros((3, count))
-    gaps = (strengths[:, None] - strengths).ravel()
-    chances = expit(gaps)
     for rows in outcomes.blocks():
         pair = outcomes.pair(rows)
-        if len(effects):
-            expected = expit(gaps.take(pair) + covariates[rows] @ effects)
-        else:
-            expected = chances.take(pair)
-        residual = outcomes.score[rows] - expected
+        residual = residuals(rows, pair)
         task = outcomes.task[rows] - outcomes.task[rows.start]
         gradient = [(outcomes.first[rows], residual), (outcomes.second[rows], -residual)] + [
             (np.full(len(task), count + effect), residual * values)
             for effect, values in enumerate(covariates[rows].T)
         ]
-        if not len(effects) and (task[1:] != task[:-1]).all():
+        if not effects and (task[1:] != task[:-1]).all():
             block_scatter, block_moments = _unclustered(pair, residual, count)
         elif (task[-1] + 1) * width <= DENSE_ENTRIES * len(task):
             block_scatter, block_moments = _dense(task, gradient, width)

@@ -1,0 +1,1 @@
+"""What labels on randomly drawn pairs say. docs/methods/people.md has the methods."""
