@@ -10,6 +10,9 @@ from pairwise.ranking.fit import fit_strengths
 from pairwise.ranking.intervals import PRIOR_TIES
 from pairwise.ranking.leader import adaptive_lead, describe_lead, find_leader
 from pairwise.ranking.outcomes import encode
+from pairwise.ranking.people.claims import lead_claim
+from pairwise.ranking.people.conclusion import conclude, following
+from pairwise.ranking.people.sample import Sample
 from pairwise.ranking.standings import head_to_head, standings
 from pairwise.ranking.tally import tally
 from pairwise.ranking.uncertainty import measure
@@ -28,6 +31,7 @@ def rank_outcomes(
     Its columns are `left`, `right` and `score` (0 to 1, for `left`). `task` is optional, and so is
     each of `text_features` with the prefixes `left_` and `right_`; a null there counts as no
     difference. If an adaptive schedule chose the pairs, pass its result: it decides the leader.
+    `human` is people's score for `left` on a random sample of the rows, and null on the others.
     """
     if frame.is_empty():
         summary = "There are no outcomes to rank."
@@ -65,7 +69,7 @@ def rank_outcomes(
         if control in controlled:
             summary = f"With {HELD_EQUAL[control]} held equal: {summary}"
 
-    return Ranking(
+    ranking = Ranking(
         summary=summary,
         ranking=table,
         leader=leader,
@@ -81,6 +85,9 @@ def rank_outcomes(
         task_column="task" if "task" in frame.columns else None,
         prior=PRIOR,
     )
+    if outcomes.labels and len((sample := Sample.of(outcomes)).labelled):
+        return following(ranking, conclude(names, sample, [lead_claim(names, ranking)]))
+    return ranking
 
 
 def rank_by(

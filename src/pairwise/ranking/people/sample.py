@@ -23,6 +23,8 @@ class Totals:
     """The sum over the judged pairs."""
     verifier_score: Floats
     """The sum over the others."""
+    verifier_scatter: Floats
+    """Of those, the sum over tasks of the squared distance from a tie."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Sample:
     outcomes: Outcomes
     labels: Labels
     totals: Totals
+    tasks: int
 
     @classmethod
     def of(cls, outcomes: Outcomes) -> "Sample":
@@ -45,8 +48,9 @@ class Sample:
             judged=(played + played.T).astype(np.float64),
             judge_score=np.add(judge, (played - judge).T, dtype=np.float64),
             verifier_score=np.add(verifiers, (settled - verifiers).T, dtype=np.float64),
+            verifier_scatter=_scatter(outcomes, np.flatnonzero(~judged)),
         )
-        return cls(outcomes, outcomes.labels, totals)
+        return cls(outcomes, outcomes.labels, totals, outcomes.tasks)
 
     @cached_property
     def labelled(self) -> Ints:
@@ -71,3 +75,12 @@ class Sample:
         sides = np.concatenate([self.outcomes.first[rows], self.outcomes.second[rows]])
         counts = np.bincount(sides, minlength=self.outcomes.candidates)
         return np.tile(rows, 2)[np.argsort(sides, kind="stable")], np.append(0, np.cumsum(counts))
+
+
+def _scatter(outcomes: Outcomes, rows: Ints) -> Floats:
+    count = outcomes.candidates
+    key = (outcomes.task[rows] * count + outcomes.first[rows]) * count + outcomes.second[rows]
+    keys, position = np.unique(key, return_inverse=True)
+    squares = np.bincount(position, outcomes.score[rows] - 0.5) ** 2
+    table = np.bincount(keys % count**2, squares, count**2).reshape(count, count)
+    return np.add(table, table.T, dtype=np.float64)

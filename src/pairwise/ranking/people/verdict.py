@@ -8,20 +8,20 @@ Waudby-Smith and Ramdas, arXiv:2010.09686). Fixed shares make the order of the l
 
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, ndtr
+from scipy.special import ndtr
 
 from pairwise.ranking.intervals import ALPHA, Floats, Ints
 from pairwise.ranking.people.sample import Sample
-
-PeopleVerdict = Literal["confirmed", "refuted", "undecided"]
 
 ENOUGH = math.log(2 / ALPHA)
 """The log of the wealth that decides. The judge chose the claim's direction from the same tasks,
 so each direction gets half of the 5%."""
 _STAKES = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.55, 0.7])
+_STANDARD_ERRORS = math.sqrt(2 * ENOUGH)
+"""How far from its threshold a mean lies when the best of the bettors reaches `ENOUGH`."""
 _PRIOR_TASKS = 10
 """What the judge's own win rate is worth in a forecast. It never enters a verdict."""
 _INDIRECT_LABELS = 4
@@ -44,14 +44,13 @@ class Evidence(NamedTuple):
     """What the labels so far say of one comparison."""
 
     comparison: Comparison
-    tasks: int
     support: float
     """The log of the wealth from betting on the comparison. Infinite if verifiers settle it."""
     opposition: float
     doubt: float
     """The forecast chance that the comparison is false."""
     more_labels: float
-    """The forecast of those that would settle it. Infinite if the batch has too few pairs."""
+    """The forecast of those that would settle it. Infinite if there are too few pairs."""
 
 
 class _Scores(NamedTuple):
@@ -60,67 +59,80 @@ class _Scores(NamedTuple):
     value: Floats
     least: Floats
     most: Floats
-
-
-def lead_claim(strengths: Floats) -> list[Comparison]:
-    """The claim that the candidate with the highest of the judge's `strengths` leads."""
-    leader, *rivals = map(int, np.argsort(-strengths, kind="stable"))
-    return [
-        Comparison(
-            leader, rival, expit(strengths[leader] - strengths[rival]), by_rating=len(rivals) > 1
-        )
-        for rival in rivals
-    ]
+    error: Floats
+    """The standard error of what verifiers add to it."""
 
 
 def weigh(sample: Sample, comparison: Comparison) -> Evidence:
     own, rival, _, above, by_rating = comparison
-    least, most = _bounds(sample, own, np.array([rival]))
-    if sample.totals.pairs[own, rival] and not by_rating and not least[0] <= above < most[0]:
-        sign = 1 if least[0] > above else -1
-        return Evidence(comparison, 0, sign * math.inf, -sign * math.inf, float(sign < 0), 0)
+    least, most, error = _bounds(sample, own, rival)
+    margin = _STANDARD_ERRORS * error
+    if sample.totals.pairs[own, rival] and not least - margin <= above <= most + margin:
+        sign = 1 if least > above else -1
+        return Evidence(comparison, sign * math.inf, -sign * math.inf, float(sign < 0), 0)
 
     rows = sample.labelled_with(own)
     rows = rows[sample.opponents(rows, own) == rival]
-    tasks, position = np.unique(sample.outcomes.task[rows], return_inverse=True)
-    means = np.bincount(position, sample.human_scores(rows, own)) / np.bincount(position)
+    tasks, means = _task_means(sample, rows, sample.human_scores(rows, own))
     direct = least + (most - least) * means
-    scores = _Scores(direct, *(np.repeat(bound, len(direct)) for bound in (least, most)))
+    scores = _Scores(direct, *(np.full(len(direct), each) for each in (least, most, error)))
     if by_rating:
         indirect = _against_third_candidates(sample, own, rival, tasks)
         scores = _Scores(*map(np.concatenate, zip(scores, indirect, strict=True)))
-    support = _log_wealth(scores.value - above, above - scores.least)
-    opposition = _log_wealth(above - scores.value, scores.most - above)
+    shift = _allowance_for_verifiers(scores)
+    support = _log_wealth(scores.value - above - shift, above + shift - scores.least)
+    opposition = _log_wealth(above - shift - scores.value, scores.most - above + shift)
     forecast = _forecast(sample, comparison, scores, len(direct), support, opposition)
-    return Evidence(comparison, len(scores.value), support, opposition, *forecast)
+    return Evidence(comparison, support, opposition, *forecast)
 
 
-def verdict_on(claim: Sequence[Evidence]) -> PeopleVerdict:
-    """`claim` has the comparisons in the order of the judge's doubt, the closest first.
-
-    To confirm takes all of them, which needs no correction. To refute takes any one, so they share
-    the risk: half of it goes to the first.
-    """
-    place = np.arange(1, len(claim) + 1)
-    shares = 1 / place / np.where(place < len(claim), place + 1, 1)
-    if np.logaddexp.reduce(np.log(shares) + [each.opposition for each in claim]) >= ENOUGH:
-        return "refuted"
-    return "confirmed" if all(each.support >= ENOUGH for each in claim) else "undecided"
+def is_confirmed(evidence: Sequence[Evidence]) -> bool:
+    """It takes every comparison, so their number needs no correction."""
+    return all(each.support >= ENOUGH for each in evidence)
 
 
-def labels_to_settle(claim: Sequence[Evidence]) -> int | None:
-    """A forecast, from the win rates so far. None if the batch's pairs are unlikely to do."""
-    against = [each.more_labels for each in claim if each.doubt > 0.5]
-    more = min(against) if against else sum(e.more_labels for e in claim if e.support < ENOUGH)
+def is_refuted(evidence: Sequence[Evidence]) -> bool:
+    """Any one will do, so they share the risk: half goes to the first, a sixth to the second."""
+    place = np.arange(1, len(evidence) + 1)
+    shares = 1 / place / np.where(place < len(evidence), place + 1, 1)
+    return bool(np.logaddexp.reduce(np.log(shares) + [e.opposition for e in evidence]) >= ENOUGH)
+
+
+def is_worse_than_chance(sample: Sample) -> bool:
+    """People choose against the judge more often than with it. Every label bears on this."""
+    rows = sample.labelled
+    alike = 2 * (sample.labels.human[rows] - 0.5) * (sample.outcomes.score[rows] - 0.5)
+    _, means = _task_means(sample, rows, alike)
+    return _log_wealth(-means, np.full(len(means), 0.5)) >= ENOUGH
+
+
+def labels_to_settle(evidence: Sequence[Evidence]) -> int | None:
+    """A forecast, from the win rates so far. None if the pairs that are left are unlikely to do."""
+    against = [each.more_labels for each in evidence if each.doubt > 0.5]
+    more = min(against) if against else sum(e.more_labels for e in evidence if e.support < ENOUGH)
     return None if math.isinf(more) else max(math.ceil(more), 1)
 
 
-def _bounds(sample: Sample, own: int, others: Ints) -> tuple[Floats, Floats]:
-    """The win rates against `others` if people gave `own` none of the judged pairs, or all."""
+def _task_means(sample: Sample, rows: Ints, values: Floats) -> tuple[Ints, Floats]:
+    tasks, position = np.unique(sample.outcomes.task[rows], return_inverse=True)
+    return tasks, np.bincount(position, values) / np.bincount(position)
+
+
+def _bounds(sample: Sample, own: int, others: int | Ints) -> tuple[Floats, Floats, Floats]:
+    """The win rates if people gave `own` none of the judged pairs or all, and their error."""
     totals = sample.totals
     pairs = np.maximum(totals.pairs[own, others], 1)
     least = totals.verifier_score[own, others] / pairs
-    return least, least + totals.judged[own, others] / pairs
+    error = np.sqrt(totals.verifier_scatter[own, others]) / pairs
+    return least, least + totals.judged[own, others] / pairs, error
+
+
+def _allowance_for_verifiers(scores: _Scores) -> float:
+    """On other tasks verifiers would find otherwise, so the threshold moves by what that adds."""
+    if not scores.error.any():
+        return 0
+    of_labels = (scores.most - scores.least).mean() / 2 / math.sqrt(len(scores.value))
+    return float(_STANDARD_ERRORS * (math.hypot(of_labels, scores.error.mean()) - of_labels))
 
 
 def _against_third_candidates(sample: Sample, own: int, rival: int, used: Ints) -> _Scores:
@@ -132,7 +144,7 @@ def _against_third_candidates(sample: Sample, own: int, rival: int, used: Ints) 
     rows = np.concatenate([sample.labelled_with(own), sample.labelled_with(rival)])
     side = np.where(np.arange(len(rows)) < len(sample.labelled_with(own)), own, rival)
     task = sample.outcomes.task[rows]
-    # One row for each task that has no direct label, chosen without regard to the rows' order.
+    # One row for each task that has no direct label, chosen by a hash of its place.
     order = np.argsort(rows.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15))
     order = order[~np.isin(task[order], used)]
     order = order[np.sort(np.unique(task[order], return_index=True)[1])]
@@ -141,8 +153,7 @@ def _against_third_candidates(sample: Sample, own: int, rival: int, used: Ints) 
     count, is_rival = sample.outcomes.candidates, side == rival
     third = (sample.outcomes.first[rows] + sample.outcomes.second[rows] - side).astype(np.intp)
     match = 2 * third + is_rival
-    sizes = np.bincount(match, minlength=2 * count)
-    matched = sizes.reshape(count, 2).min(axis=1)
+    matched = np.bincount(match, minlength=2 * count).reshape(count, 2).min(axis=1)
     # The side with more labels is dealt round into as many groups as the other has labels.
     dealt = np.empty(len(rows), dtype=np.intp)
     dealt[np.argsort(match, kind="stable")] = np.arange(len(rows))
@@ -153,9 +164,11 @@ def _against_third_candidates(sample: Sample, own: int, rival: int, used: Ints) 
     own_mean, rival_mean = (np.bincount(slot, human) / np.bincount(slot)).reshape(-1, 2).T
 
     thirds = np.repeat(np.arange(count), matched)
-    (own_least, own_most), (least, most) = (_bounds(sample, each, thirds) for each in (own, rival))
+    own_least, own_most, own_error = _bounds(sample, own, thirds)
+    least, most, error = _bounds(sample, rival, thirds)
     gap = own_least + (own_most - own_least) * own_mean - least - (most - least) * rival_mean
-    return _Scores((1 + gap) / 2, (1 + own_least - most) / 2, (1 + own_most - least) / 2)
+    lowest, highest = own_least - most, own_most - least
+    return _Scores((1 + gap) / 2, (1 + lowest) / 2, (1 + highest) / 2, (own_error + error) / 2)
 
 
 def _log_wealth(gain: Floats, most_lost: Floats) -> float:
@@ -183,13 +196,15 @@ def _forecast(
     square = max((gain @ gain + _PRIOR_TASKS * width**2 / 5) / weight, margin**2, 1e-9)
     doubt = float(ndtr(-margin / math.sqrt(square / weight)))
 
-    lacking = ENOUGH - (support if margin > 0 else opposition)
+    lacking = max(ENOUGH - (support if margin > 0 else opposition), 0)
     # At the start, the mean of the bettors trails the best of them by about this much.
-    lacking += 0.8 * max(lacking, 0) / ENOUGH if lacking <= ENOUGH else 0.8
+    lacking += 0.8 * min(lacking / ENOUGH, 1)
     growth = min(margin**2 / square / 2, math.log1p(_STAKES[-1]))
     more = lacking / growth if growth else math.inf
     left = judged[own, rival] - direct
     if more > left and by_rating:
         more = left + _INDIRECT_LABELS * (more - left)
         left += 2 * (np.minimum(judged[own], judged[rival]).sum() - (len(gain) - direct))
+    # A task counts once, however many pairs it has.
+    left = min(left, sample.tasks - len(gain))
     return doubt, more if more <= left else math.inf

@@ -120,11 +120,48 @@ class AdaptiveResult(Record):
     pairs: int
 
 
+PeopleVerdict = Literal["confirmed", "refuted", "undecided"]
+
+
+class People(Record):
+    """What labels on randomly drawn pairs say of a result. It may be looked at after each one."""
+
+    verdict: PeopleVerdict
+    summary: str
+    """The verdict in a sentence or two."""
+    claim: str
+    """What people are asked to confirm, such as "v2 beats v1"."""
+    labels: int
+    """Pairs that were drawn at random and have a label. No others count here."""
+    tasks: int
+    """Those pairs' tasks. Labels on one task are one piece of evidence."""
+    agreement: Share | None
+    """How often a person gives the judge's answer on those pairs: A, B or a tie."""
+    agreement_among_people: Share | None = None
+    """How often two people give the same answer. Null until a pair has labels from two."""
+    labelled_twice: int = 0
+    """The pairs that `agreement_among_people` rests on."""
+    more_labels: int | None = None
+    """While undecided, how many more would likely settle it. Null if the tasks are too few."""
+    skipped: int = 0
+    """Random pairs without a label, although later ones have one. Skipping is not random."""
+    other_labels: int = 0
+    """Labelled pairs that do not count, since they were flagged or chosen."""
+    ranking: tuple[Standing, ...]
+    """As people would rank on every pair. Wins, ties, losses and tasks count the labels alone."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def table(self) -> "pl.DataFrame":
+        """`ranking` as a polars frame."""
+        return _frame(self.ranking)
+
+
 class Ranking(Record):
     """Candidates on the Bradley-Terry scale."""
 
     summary: str
-    """The answer in a sentence or two."""
+    """The answer in a sentence or two. Where people refute the judge, it is theirs."""
     ranking: tuple[Standing, ...]
     """Best first, group by group. With `control`, the controlled ranking."""
     leader: Leader | None
@@ -145,12 +182,23 @@ class Ranking(Record):
     prior: str
     by: dict[str, "Ranking"] = {}
     """A ranking for each value of a column, if `rank` was asked for them."""
+    people: People | None = None
+    """Null without random labels."""
+
+    @property
+    def refuted(self) -> bool:
+        """People refute this ranking, so go by `people.ranking`."""
+        return self.people is not None and self.people.verdict == "refuted"
 
     @property
     def table(self) -> "pl.DataFrame":
         """`ranking` as a polars frame."""
-        import polars as pl
+        return _frame(self.ranking)
 
-        types = {"candidate": pl.String} | dict.fromkeys(("rating", "low", "high"), pl.Float64)
-        schema = {field: types.get(field, pl.Int64) for field in Standing.model_fields}
-        return pl.DataFrame([standing.model_dump() for standing in self.ranking], schema=schema)
+
+def _frame(ranking: tuple[Standing, ...]) -> "pl.DataFrame":
+    import polars as pl
+
+    types = {"candidate": pl.String} | dict.fromkeys(("rating", "low", "high"), pl.Float64)
+    schema = {field: types.get(field, pl.Int64) for field in Standing.model_fields}
+    return pl.DataFrame([standing.model_dump() for standing in ranking], schema=schema)
