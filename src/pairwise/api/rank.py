@@ -36,6 +36,7 @@ def rank(
     control: Control | None = None,
     by: str | None = None,
     columns: Mapped | None = None,
+    human_column: str | None = None,
 ) -> Ranking:
     """Rank the candidates in a polars frame, a file or several files of comparisons.
 
@@ -44,12 +45,15 @@ def rank(
     Intervals are clustered by `task_column`, which defaults to `task_id`, `question_id`, `prompt`
     or the like. With `control`, `.ranking` holds length, or length and formatting, equal, and
     `.raw` does not. With `by`, `.by` has a ranking for each value of that column.
+
+    `human_column` has people's votes on a random sample of the rows, and is blank on the others.
+    `.people` then says whether they confirm the judge's leader, and how they would rank.
     """
     if control is not None and control not in get_args(Control):
         raise InputError(f'`control` is "{control}".\nChoose "length" or "style".')
     check_meanings(mapped := columns or {}, ("left", "right", "winner", "score"))
     named = {key: name if isinstance(name, str) else name[0] for key, name in mapped.items()}
-    sources = _read(comparisons, Request(task_column, by, FEATURES, named))
+    sources = _read(comparisons, Request(task_column, by, FEATURES, named, human_column))
     frame = pl.concat([_with_features(source.frame) for source in sources], how="diagonal_relaxed")
     if frame.is_empty():
         raise InputError(
@@ -143,6 +147,9 @@ def _input_caveats(
         yield Caveat(kind="input", text=note)
     if itself := sum(source.against_itself for source in sources):
         yield Caveat(kind="input", text=f"Left out {rows(itself)} of a candidate against itself.")
+    if "human" in sources[0].frame.columns and ranking.people is None:
+        text = "The human column has no vote on these rows, so people have not tested the judge."
+        yield Caveat(kind="input", text=text)
     if failed := sum(source.failed for source in sources):
         yield Caveat(kind="input", text=f"Left out {rows(failed)} where the judge failed.")
     if any(source.task_column for source in sources):

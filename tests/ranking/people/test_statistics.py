@@ -5,10 +5,11 @@ import polars as pl
 import pytest
 
 from pairwise.ranking.outcomes import encode
+from pairwise.ranking.people.conclusion import verdict_on
 from pairwise.ranking.people.draws import draw_pairs
 from pairwise.ranking.people.ratings import people_scale
 from pairwise.ranking.people.sample import Sample
-from pairwise.ranking.people.verdict import Comparison, labels_to_settle, verdict_on, weigh
+from pairwise.ranking.people.verdict import Comparison, labels_to_settle, weigh
 
 A_BEATS_B = Comparison(0, 1, expected=0.7)
 
@@ -21,7 +22,7 @@ def sample_of(human, **columns):
 
 
 def verdict(sample, *claim):
-    return verdict_on([weigh(sample, each) for each in claim or [A_BEATS_B]])
+    return verdict_on(sample, [[weigh(sample, each) for each in claim or [A_BEATS_B]]])
 
 
 @pytest.mark.parametrize(
@@ -52,7 +53,23 @@ def test_verifiers_count_toward_the_claim_and_no_label_changes_them():
         rows = {"judged": [True] * 40 + [False] * losses, "score": [1.0] * 40 + [0.0] * losses}
         return verdict(sample_of([1] * (40 + losses), **rows))
 
-    assert list(map(beside_verified_losses, (5, 39, 41))) == ["confirmed", "undecided", "refuted"]
+    assert list(map(beside_verified_losses, (5, 41, 120))) == ["confirmed", "undecided", "refuted"]
+
+
+def test_narrow_lead_by_verifiers_is_not_confirmed_without_labels():
+    def by_verifiers(wins):
+        score = [1.0] * wins + [0.0] * (100 - wins)
+        return verdict(sample_of([None] * 100, judged=False, score=score))
+
+    assert (by_verifiers(55), by_verifiers(70)) == ("undecided", "confirmed")
+
+
+def test_judge_that_people_mostly_contradict_is_refuted_although_the_claim_is_open():
+    judge = np.arange(60) % 5 < 3
+    human = np.where(np.arange(60) < 8, judge, ~judge)
+    sample = sample_of(1.0 * human, score=1.0 * judge)
+    assert weigh(sample, A_BEATS_B).opposition < math.log(40)
+    assert verdict(sample) == "refuted"
 
 
 def test_two_that_never_met_are_compared_through_a_third():
@@ -78,8 +95,8 @@ def test_forecast_grows_as_the_margin_shrinks_until_the_pairs_run_out():
 def test_draws_take_each_task_once_and_no_verified_or_drawn_pair():
     task, judged = np.arange(60) // 2, np.arange(60) < 50
     sample = sample_of([None] * 60, task=task, judged=judged)
-    evidence, rng = [weigh(sample, A_BEATS_B)], np.random.default_rng(0)
-    rows = draw_pairs(sample, evidence, np.arange(60) == 0, 100, rng)
+    evidence = [weigh(sample, A_BEATS_B)]
+    rows = draw_pairs(sample, evidence, np.arange(60) == 0, 100, seed=0)
     assert sorted(task[rows]) == list(range(1, 25))
 
 

@@ -35,6 +35,14 @@ def rank(
         str | None,
         typer.Option(metavar="COLUMN", help="Also rank within each value of this column."),
     ] = None,
+    human_column: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="People's votes on a random sample of the rows, blank on the others. "
+            "They confirm or refute the judge's ranking.",
+        ),
+    ] = None,
     columns: ColumnOption = None,
     detail: DetailOption = False,
     as_json: JsonOption = False,
@@ -44,6 +52,11 @@ def rank(
     from pairwise.report.outlines.ranking import votes_outline
 
     ranking = rank_files(
-        files, task_column=task_column, control=control, by=by, columns=mapping(columns)
+        files,
+        task_column=task_column,
+        control=control,
+        by=by,
+        columns=mapping(columns),
+        human_column=human_column,
     )
     emit(ranking, partial(votes_outline, by=by), as_json, detail=detail)

@@ -10,17 +10,19 @@ from pairwise.ranking.people.verdict import ENOUGH, Comparison, Evidence
 
 
 def draw_pairs(
-    sample: Sample, claim: Sequence[Evidence], drawn: Bools, count: int, rng: np.random.Generator
+    sample: Sample, claim: Sequence[Evidence], drawn: Bools, count: int, *, seed: int
 ) -> Ints:
     """Up to `count` rows of the frame that `drawn` does not mark yet. Fewer if no more can help.
 
     Most go to the comparison that is most in doubt, since one that fails refutes the claim. Among
-    two candidates' pairs the draw is uniform. `rng` must be fresh for each batch: outputs that were
-    improved after a labelling are no random sample of the next batch.
+    two candidates' pairs the draw is uniform, in an order that `seed` fixes. It must change with
+    the outputs: those that were improved after a labelling are no random sample of the next batch.
     """
     taken = drawn[sample.labels.row]
+    order = np.random.default_rng(seed).permutation(len(taken))
+    rng = np.random.default_rng([seed, np.count_nonzero(taken)])
     open_ = [each for each in claim if each.support < ENOUGH]
-    sources = [_useful_rows(sample, each.comparison, taken, rng) for each in open_]
+    sources = [_useful_rows(sample, each.comparison, taken, order) for each in open_]
     weights = np.array([each.doubt**2 + 1e-12 for each in open_])
     rows: list[int] = []
     while len(rows) < count and weights.any():
@@ -34,7 +36,7 @@ def draw_pairs(
 
 
 def _useful_rows(
-    sample: Sample, comparison: Comparison, taken: Bools, rng: np.random.Generator
+    sample: Sample, comparison: Comparison, taken: Bools, order: Ints
 ) -> Iterator[int]:
     """One row a task: between the two themselves and, when those run out, against others."""
     outcomes, judged = sample.outcomes, sample.labels.judged
@@ -44,7 +46,7 @@ def _useful_rows(
     )
 
     def unused(rows: Ints, used: set[int]) -> Iterator[int]:
-        for row in map(int, rng.permutation(rows)):
+        for row in map(int, rows[np.argsort(order[rows])]):
             if not taken[row] and (task := int(outcomes.task[row])) not in used:
                 used.add(task)
                 yield row

@@ -66,10 +66,8 @@ class _Scores(NamedTuple):
 def weigh(sample: Sample, comparison: Comparison) -> Evidence:
     own, rival, _, above, by_rating = comparison
     least, most, error = _bounds(sample, own, rival)
-    margin = _STANDARD_ERRORS * error
-    if sample.totals.pairs[own, rival] and not least - margin <= above <= most + margin:
-        sign = 1 if least > above else -1
-        return Evidence(comparison, sign * math.inf, -sign * math.inf, float(sign < 0), 0)
+    if least - _STANDARD_ERRORS * error > above:
+        return Evidence(comparison, math.inf, -math.inf, doubt=0, more_labels=0)
 
     rows = sample.labelled_with(own)
     rows = rows[sample.opponents(rows, own) == rival]

@@ -64,11 +64,13 @@ class Request:
     """Features that may be given as numbers, in columns such as `left_length`."""
     columns: Mapping[str, str] = field(default_factory=dict)
     """By meaning: `left`, `right`, and `winner` or `score`."""
+    human_column: str | None = None
 
     @property
     def expected(self) -> list[str]:
         counts = [f"{side}_{count}" for side in ("left", "right") for count in self.counts]
-        chosen = [name for name in (self.task_column, self.by, *self.columns.values()) if name]
+        named = self.task_column, self.by, self.human_column, *self.columns.values()
+        chosen = [name for name in named if name]
         groups = (
             *LAYOUTS,
             *_ONE_HOT,
@@ -87,7 +89,7 @@ class Comparisons:
 
     source: str
     frame: pl.DataFrame
-    """`left`, `right` and `score`; where known, `task`, `by`, and each side's output or counts."""
+    """`left`, `right` and `score`; where known, `task`, `by`, `human`, and outputs or counts."""
     task_column: str | None
     against_itself: int
     """Rows left out, like `failed`: those where the recorded judge gave no result."""
@@ -119,6 +121,7 @@ def _comparisons(
         stale = judgments.superseded(scored, scored["score"])
         notes += judgments.notes_on(table.columns, int(stale.sum()))
         frame = _sides(scored, left, right, place, labels).with_columns(scored["score"])
+        result, kind = [], "winner"
     else:
         layouts = _layouts(table, source, request.columns)
         (left, right, *result), kind = layouts[0]
@@ -126,6 +129,14 @@ def _comparisons(
         frame, stale = _sides(table, left, right, place, labels), None
         frame = frame.with_columns(score=_score(table, result, kind, frame, (left, right), place))
 
+    if request.human_column is not None:
+        votes = table[_find(table, request.human_column, source, "--human-column")]
+        if votes.name in (left, right, *result):
+            raise InputError(
+                f"{source}: `{votes.name}` is already read as part of the judge's comparison.\n"
+                "Give --human-column a second column, with people's votes."
+            )
+        frame = frame.with_columns(human=_votes(votes, kind, frame, (left, right), place))
     task_column = next((name for name in TASK_COLUMNS if name in table.columns), None)
     if request.task_column is not None:
         task_column = _find(table, request.task_column, source, "--task-column")
@@ -222,12 +233,31 @@ def _score(
     return read_numbers(result, place, "a score for `left` from 0 to 1", _share, blank=exported)
 
 
+def _votes(
+    votes: pl.Series, kind: str, sides: pl.DataFrame, columns: tuple[str, str], place: Place
+) -> pl.Series:
+    """People's scores, null where nobody voted. They are winners, or numbers as the judge's are."""
+    votes = votes.fill_nan(None) if votes.dtype.is_float() else votes
+    rows = votes.is_not_null().arg_true()
+    cells = tidy(texts(votes.gather(rows)))
+    rows, cells = rows.filter(cells.is_not_null()), cells.drop_nulls()
+    scores = pl.repeat(None, len(votes), dtype=pl.Float64, eager=True)
+    if cells.is_empty():
+        return scores
+    if kind not in ("score", "preference") or not cells.str.contains(r"^[\d.,]+$").any():
+        kind = "winner"
+    voted = sides.select("left", "right")[rows]
+    read = _score(cells.to_frame(), [cells.name], kind, voted, columns, lambda n: place(rows[n]))
+    return scores.scatter(rows, read)
+
+
 def _merged(frame: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
     """Only rows of one pair and task merge, since files that were joined repeat their ids."""
     keys = [OUTCOME_ID, *(name for name in ("task", "left", "right") if name in frame.columns)]
     alone = pl.col(OUTCOME_ID).is_null()
-    mean = pl.when(alone).then("score").otherwise(pl.col("score").mean().over(keys))
-    merged = frame.with_columns(ids).with_columns(score=mean)
+    scores = pl.col("^(score|human)$")
+    mean = pl.when(alone).then(scores).otherwise(scores.mean().over(keys))
+    merged = frame.with_columns(ids).with_columns(mean)
     return merged.filter(alone | pl.struct(keys).is_first_distinct()).drop(OUTCOME_ID)
 
 

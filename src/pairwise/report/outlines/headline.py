@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pairwise.records.results.batch import Rankings, Result
 from pairwise.records.review.audits import Revision
 from pairwise.report.outline import Paragraph
-from pairwise.report.outlines.ranking import record
+from pairwise.report.outlines.ranking import answer
 from pairwise.report.wording import count
 
 _MOST_TAGS = 2
@@ -24,8 +24,7 @@ def headline(result: Result, revised: Revision | None) -> Iterator[Paragraph]:
     elif result.uninformative:
         yield Paragraph(result.uninformative, "warn")
     else:
-        yield Paragraph(result.rankings.overall.summary)
-        yield from record(result.rankings.overall)
+        yield from answer(result.rankings.overall)
         if same := result.pairs.identical:
             every = count(result.pairs.planned, "comparison")
             yield Paragraph(f"In {same:,} of {every} the outputs are identical, which is a tie.")

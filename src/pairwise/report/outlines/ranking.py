@@ -15,6 +15,7 @@ from pairwise.report.outline import (
     tables,
     warnings,
 )
+from pairwise.report.outlines import people
 from pairwise.report.wording import count, percent, span
 
 MOST_DUELS = 10
@@ -33,25 +34,39 @@ def votes_outline(ranking: Ranking, by: str | None = None) -> Outline:
             "the intervals are too narrow: name the column with --task-column.",
             "warn",
         )
+    ending = [tasks]
+    if ranking.people:
+        sample = (
+            "People's votes are taken to be a random sample of the rows. If rows were picked for "
+            "a vote, say for being hard, the verdict and people's intervals do not hold."
+        )
+        ending.append(Paragraph(sample, "quiet"))
+    first, *with_it = answer(ranking)
     return Outline(
-        Paragraph(ranking.summary),
-        [*record(ranking), *warnings(caveat.text for caveat in ranking.warnings)],
+        first,
+        [*with_it, *warnings(caveat.text for caveat in ranking.warnings)],
         [
-            Section("Ranking", [*standings(ranking)]),
+            people.section(ranking.people),
+            Section(people.titled("Ranking", ranking), [*standings(ranking)]),
             *evidence(ranking),
-            Section(f"By {by}", [*breakdown(by or "", ranking.by)]),
+            Section(people.titled(f"By {by}", ranking), [*breakdown(by or "", ranking.by)]),
         ],
-        [tasks],
+        ending,
     )
 
 
-def record(ranking: Ranking) -> Iterator[Paragraph]:
-    """Where two candidates often tie, a share of wins alone would mislead."""
-    if len(ranking.ranking) == 2 and (first := ranking.ranking[0]).ties:
-        yield Paragraph(
-            f"{first.candidate} won {first.wins:,}, tied {first.ties:,} and lost "
-            f"{first.losses:,}. A tie counts as half a win."
-        )
+def answer(ranking: Ranking) -> Iterator[Paragraph]:
+    """The judge's answer and then people's, or people's alone where they refute it."""
+    if not ranking.refuted:
+        yield Paragraph(ranking.summary)
+        # Where two candidates often tie, a share of wins alone would mislead.
+        if len(ranking.ranking) == 2 and (first := ranking.ranking[0]).ties:
+            yield Paragraph(
+                f"{first.candidate} won {first.wins:,}, tied {first.ties:,} and lost "
+                f"{first.losses:,}. A tie counts as half a win."
+            )
+    if ranking.people:
+        yield from people.verdict(ranking.people)
 
 
 def standings(ranking: Ranking, incumbent: str | None = None) -> Iterator[Block]:
@@ -72,7 +87,9 @@ def standings(ranking: Ranking, incumbent: str | None = None) -> Iterator[Block]
 def evidence(ranking: Ranking) -> Iterator[Section]:
     """Each waits for `--detail`, unless a warning or a control points to it."""
     misfit = any(caveat.kind in ("cycle", "misfit") for caveat in ranking.warnings)
-    yield Section("Head to head", [*_head_to_head(ranking)], detail=not misfit)
+    yield Section(
+        people.titled("Head to head", ranking), [*_head_to_head(ranking)], detail=not misfit
+    )
     biases = tables(
         {
             "if otherwise equal, an output with": f"{each.difference:,.1f}".removesuffix(".0")
@@ -139,6 +156,8 @@ def _part_row(part: Ranking) -> Row:
         return {">tasks": f"{part.tasks:,}", "clear lead": "never met"}
     first, second = part.ranking[:2]
     undecided = Cell("too few tasks" if first.low is None else "no", tone="quiet")
+    if part.refuted:
+        undecided = Cell("refuted by people", tone="bad")
     return {
         ">tasks": f"{part.tasks:,}",
         "first": first.candidate,
