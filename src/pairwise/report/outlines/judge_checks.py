@@ -95,7 +95,7 @@ def _when(stage: str, after_pairs: int) -> str:
     after = f"after {count(after_pairs, 'pair')}"
     if stage == "opening":
         return f"on resuming {after}" if after_pairs else "before any pair"
-    return f"at the close, {after}" if stage == "closing" else after
+    return "at the close" if stage == "closing" else after
 
 
 def wrong_answers(
