@@ -11,10 +11,11 @@ from pairwise.review.audit.audit import audit_batch, stored_audit
 from pairwise.review.audit.routing import route
 from pairwise.review.labels.agreement import label_summary
 from pairwise.review.labels.revised_ranking import revised_ranking
-from pairwise.review.promotion.promote import promote_item, promoted_anchors
+from pairwise.review.promotion.promote import promoted_anchors
 from pairwise.store.store import open_store
 from tests.commands import document, shown
 from tests.judge_server import JudgeServer, by_quality, quality, verdict
+from tests.review.promotions import promote_item
 from tests.review.queues import NAMES, item_for, prefer, queued, set_up
 
 

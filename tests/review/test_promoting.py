@@ -16,8 +16,9 @@ from pairwise.review.labels import labelling
 from pairwise.review.labels.items import queue_pair, queue_samples
 from pairwise.review.promotion.append_to_file import append_promotions
 from pairwise.review.promotion.file_text import anchors_file, golden_file
-from pairwise.review.promotion.promote import promote_item, promoted_anchors, standing_promotions
+from pairwise.review.promotion.promote import active_promotions, promoted_anchors
 from tests.commands import document, shown
+from tests.review.promotions import promote_item
 from tests.review.queues import prefer, queued
 
 
@@ -95,7 +96,7 @@ def test_downloads_are_files_that_the_readers_accept(store, tmp_path):
     prefer(store, item := pair(store, "t3"), "champion")
     for target in "anchor", "golden":
         promote_item(store, item.id, target, "ada", critical=True)
-    kept = standing_promotions(store)
+    kept = active_promotions(store)
     (tmp_path / "a.yaml").write_text(anchors_file(kept))
     (tmp_path / "g.jsonl").write_text(golden_file(kept))
     [anchor], [row] = read_anchors("a.yaml", tmp_path), read_golden_pairs(tmp_path / "g.jsonl")

@@ -17,8 +17,9 @@ from pairwise.review.labels import labelling
 from pairwise.review.labels.items import queue_samples
 from pairwise.review.labels.sides import is_swapped
 from pairwise.review.promotion.history import in_order
-from pairwise.review.promotion.promote import as_anchor, promote_item, promoted_anchors
+from pairwise.review.promotion.promote import as_anchor, promoted_anchors
 from tests.commands import document, shown
+from tests.review.promotions import promote_item
 from tests.review.queues import prefer, queued
 from tests.review.test_labels import typed
 from tests.review.test_promoting import pair, promotion

@@ -2,13 +2,11 @@
 
 import getpass
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from pairwise.errors import InputError
-from pairwise.readers.inputs.columns import PROMPT, Columns, column
-from pairwise.readers.inputs.labels import OUTPUT_COLUMNS
-from pairwise.records.base import digest
+from pairwise.readers.inputs.samples import read_samples
 from pairwise.records.judging.pairs import Winner
 from pairwise.records.review.audits import Audit, LabelSummary, Revision
 from pairwise.records.review.promotions import Promoted, Promotion, Target
@@ -159,7 +157,7 @@ def queue_outputs(
     store: StoreRef = None,
 ) -> int:
     """Queue outputs that belong to no batch, from a table or as samples. Counts the new ones."""
-    samples = list(_read_samples(Path(source))) if isinstance(source, str | os.PathLike) else source
+    samples = list(read_samples(Path(source))) if isinstance(source, str | os.PathLike) else source
     with open_store(store, create=True) as opened:
         return queue_samples(opened, collection, samples, criteria)
 
@@ -306,22 +304,3 @@ def _write(promotions: Sequence[Promotion], path: _Path | None) -> int:
             "Choose with --criterion, --batch or --collection."
         )
     return append_promotions(Path(path), promotions)
-
-
-def _read_samples(path: Path) -> Iterator[Sample]:
-    names = {"id": ("id",), "task": ("task", *PROMPT), "reference": ("reference",)}
-    columns = Columns(path, names | OUTPUT_COLUMNS)
-    seen: dict[str, Sample] = {}
-    for row, found in columns.rows():
-        for meaning in "task", "output":
-            if meaning not in found:
-                raise columns.lacking(row, meaning)
-        task, output = (row.text(column(found, meaning)) or "" for meaning in ("task", "output"))
-        name = row.label(column(found, "id")) or digest(task, output)[:12]
-        reference = row.text(column(found, "reference")) or None
-        sample = Sample(id=name, task=task, output=output, reference=reference)
-        if not task.strip():
-            raise InputError(f"{row.place} has no task.\nFill it in, or remove the row.")
-        if seen.setdefault(name, sample) != sample:
-            raise InputError(f'{row.place}: another row has the id "{name}".\nGive each its own.')
-        yield sample

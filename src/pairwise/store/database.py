@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
+from pydantic import BaseModel
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from pairwise.errors import InputError, MissingExtraError, StoreError
@@ -22,6 +23,7 @@ from pairwise.store.location import Location, label_of, url_of
 __all__ = ["Database", "Row", "append", "dump", "insert_new", "lock", "put_blobs"]
 
 T = TypeVar("T")
+M = TypeVar("M", bound=BaseModel)
 Row = sa.Row[*tuple[Any, ...]]
 
 OUTAGE_SECONDS = 60.0
@@ -97,6 +99,13 @@ class Database:
     def values(self, query: sa.Executable) -> list[Any]:
         """The first column of `rows`."""
         return [row[0] for row in self.rows(query)]
+
+    def records(self, kind: type[M], query: sa.Executable) -> list[M]:
+        """The first column of `rows`, read as JSON."""
+        return list(map(kind.model_validate_json, self.values(query)))
+
+    def record(self, kind: type[M], query: sa.Executable) -> M | None:
+        return next(iter(self.records(kind, query)), None)
 
     def patiently(self, attempt: Callable[[], T]) -> T:
         """Do what is safe to do twice. A driver tries until `OUTAGE_SECONDS` have passed."""

@@ -87,7 +87,7 @@ def _examine(
     """The run, and the one of another version to compare it with."""
     store, judge, (criterion, version) = sittings.store, exam.member.name, exam.subject
     golden = digest([row.model_dump(mode="json") for row in exam.rows])[:12]
-    earlier = store.calibrations.of(judge, criterion)
+    earlier = [run for run in store.calibrations.all_of(judge) if run.criterion == criterion]
     finished = [run.sitting for run in earlier]
     with sittings.of(exam.member, "golden", *exam.subject, golden, finished=finished) as sitting:
         rows = exam.sit(sitting)

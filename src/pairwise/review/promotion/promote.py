@@ -42,14 +42,6 @@ class _Step(NamedTuple):
     notice: str = ""
 
 
-def promote_item(
-    store: Store, item: str, target: Target, who: str, *, reason: str = "", critical: bool = False
-) -> list[Promotion]:
-    """Keep an item in the store as an anchor or as golden rows, one for each of its criteria."""
-    request = Request(target, who, reason, critical)
-    return list(promote_items(store, [store.queue.get(item)], request).promotions)
-
-
 def promote_items(
     store: Store,
     items: Sequence[LabelledItem],
@@ -144,7 +136,7 @@ def _step(new: Promotion, history: History | None, request: Request) -> _Step:
     return _Step(new, True, f"{history.name} was {history.state}, and this one takes its place.")
 
 
-def standing_promotions(
+def active_promotions(
     store: Store, scope: Scope | None = None, *, judge: str | None = None, item: str | None = None
 ) -> list[Promotion]:
     """Those in use: not withdrawn, and with every reviewer's newest label behind them."""
@@ -154,7 +146,7 @@ def standing_promotions(
 
 def promoted_anchors(store: Store, judge: str) -> tuple[Anchor, ...]:
     """The anchors made from the batches of the judge of that name, to add to its next one."""
-    kept = standing_promotions(store, judge=judge)
+    kept = active_promotions(store, judge=judge)
     return tuple(as_anchor(promotion) for promotion in kept if promotion.target == "anchor")
 
 

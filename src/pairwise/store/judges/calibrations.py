@@ -16,12 +16,7 @@ class Calibrations:
         with self._database.write() as connection:
             connection.execute(calibrations.insert(), row)
 
-    def of(self, judge: str, criterion: str | None) -> list[CalibrationRun]:
-        """The runs on pairs, or for one criterion, the newest first."""
-        return [run for run in self.all_of(judge) if run.criterion == criterion]
-
     def all_of(self, judge: str) -> list[CalibrationRun]:
         """The runs on pairs and for every criterion, the newest first."""
         query = sa.select(calibrations.c.body).where(calibrations.c.judge == judge)
-        bodies = self._database.values(query.order_by(calibrations.c.id.desc()))
-        return list(map(CalibrationRun.model_validate_json, bodies))
+        return self._database.records(CalibrationRun, query.order_by(calibrations.c.id.desc()))

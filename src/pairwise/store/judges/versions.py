@@ -35,9 +35,8 @@ class Judges:
 
     def versions(self) -> list[JudgeVersion]:
         """The versions of all judges, the oldest first."""
-        with self._database.read() as connection:
-            bodies = connection.scalars(sa.select(judge_versions.c.body))
-            return sorted(map(JudgeVersion.model_validate_json, bodies), key=lambda v: v.first_seen)
+        bodies = self._database.values(sa.select(judge_versions.c.body))
+        return sorted(map(JudgeVersion.model_validate_json, bodies), key=lambda v: v.first_seen)
 
     def approved(self, judge: str) -> KeptBaseline | None:
         """The baseline of the newest approval."""
@@ -61,8 +60,7 @@ class Judges:
     def decisions(self, judge: str) -> list[Decision]:
         """The oldest first."""
         query = sa.select(decisions.c.body).where(decisions.c.judge == judge)
-        bodies = self._database.values(query.order_by(decisions.c.id))
-        return list(map(Decision.model_validate_json, bodies))
+        return self._database.records(Decision, query.order_by(decisions.c.id))
 
     def uses(self, judge: str) -> list[JudgeUse]:
         """The judge's batches, the oldest first."""
@@ -93,9 +91,7 @@ class Judges:
     def overlaps(self, judge: str) -> list[Overlap]:
         """The oldest first."""
         query = sa.select(overlaps.c.body).where(overlaps.c.judge == judge)
-        with self._database.read() as connection:
-            bodies = connection.scalars(query.order_by(overlaps.c.id))
-            return list(map(Overlap.model_validate_json, bodies))
+        return self._database.records(Overlap, query.order_by(overlaps.c.id))
 
     def add_calls(self, sitting: str, made: Sequence[Call]) -> None:
         """Append calls that were made outside any batch."""
@@ -113,8 +109,7 @@ class Judges:
 
     def _baseline(self, *conditions: sa.ColumnElement[bool]) -> KeptBaseline | None:
         query = sa.select(baselines.c.body).where(*conditions).order_by(baselines.c.id.desc())
-        bodies = self._database.values(query.limit(1))
-        return KeptBaseline.model_validate_json(bodies[0]) if bodies else None
+        return self._database.record(KeptBaseline, query.limit(1))
 
 
 def record_uses(

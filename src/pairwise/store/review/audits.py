@@ -37,9 +37,7 @@ class Audits:
         return audit
 
     def of(self, batch: str) -> Audit | None:
-        with self._database.read() as connection:
-            body = connection.scalar(sa.select(audits.c.body).where(audits.c.batch == batch))
-        return Audit.model_validate_json(body) if body else None
+        return self._database.record(Audit, sa.select(audits.c.body).where(audits.c.batch == batch))
 
     def replies(self, batch: str, keys: Sequence[str]) -> dict[str, Call]:
         """The calls that settled these questions."""
@@ -54,9 +52,7 @@ class Audits:
 
     def revision(self, batch: str, stamp: str) -> Revision | None:
         query = sa.select(revisions.c.body).filter_by(batch=batch, stamp=stamp)
-        with self._database.read() as connection:
-            body = connection.scalar(query)
-        return Revision.model_validate_json(body) if body else None
+        return self._database.record(Revision, query)
 
     def keep_revision(self, batch: str, stamp: str, revision: Revision) -> None:
         values = {"stamp": stamp, "body": dump(revision)}

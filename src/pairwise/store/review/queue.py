@@ -63,8 +63,7 @@ class Queue:
 
     def case(self, item: str) -> Case:
         query = sa.select(blobs.c.body).join(items).where(items.c.id == item)
-        with self._database.read() as connection:
-            return Case.model_validate_json(connection.execute(query).scalar_one())
+        return self._database.records(Case, query)[0]
 
     def page(
         self, scope: Scope, reviewer: str, only: Only, after: str | None, limit: int
@@ -104,21 +103,18 @@ class Queue:
         """How many items there are of each kind, in the random slice and outside it."""
         groups = items.c.kind, items.c.random
         query = sa.select(*groups, sa.func.count()).where(_within(scope)).group_by(*groups)
-        with self._database.read() as connection:
-            return {(kind, random): count for kind, random, count in connection.execute(query)}
+        return {(kind, random): count for kind, random, count in self._database.rows(query)}
 
     def collections(self) -> dict[str, int]:
         """Each collection's name and size."""
         name = items.c.collection
         query = sa.select(name, sa.func.count()).where(name.is_not(None)).group_by(name)
-        with self._database.read() as connection:
-            return dict(sorted((name, size) for name, size in connection.execute(query)))
+        return dict(sorted((name, size) for name, size in self._database.rows(query)))
 
     def label_count(self, batch: str) -> int:
         """Labels are only ever added, so this changes whenever anything about them does."""
         query = sa.select(sa.func.count()).join_from(labels, items).where(items.c.batch == batch)
-        with self._database.read() as connection:
-            return connection.execute(query).scalar_one()
+        return int(self._database.values(query)[0])
 
     def add_label(self, label: HumanLabel) -> None:
         with self._database.write() as connection:
@@ -140,9 +136,7 @@ class Queue:
         for column, value in (items.c.judge, judge), (items.c.id, item):
             if value is not None:
                 query = query.where(column == value)
-        with self._database.read() as connection:
-            bodies = connection.scalars(query.order_by(promotions.c.id))
-            return list(map(Promotion.model_validate_json, bodies))
+        return self._database.records(Promotion, query.order_by(promotions.c.id))
 
     def _labels_on(self, ids: Sequence[str]) -> defaultdict[str, list[HumanLabel]]:
         """Each item's labels, the oldest first."""

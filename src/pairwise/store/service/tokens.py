@@ -100,9 +100,8 @@ class Tokens:
             return bool(ended.rowcount)
 
     def _caller(self, query: sa.Select[str, str]) -> Caller | None:
-        with self._database.read() as connection:
-            row = connection.execute(query).first()
-        return Caller(name=row.name, role=row.role) if row else None
+        rows = self._database.rows(query)
+        return Caller(name=rows[0].name, role=rows[0].role) if rows else None
 
 
 def _this_pass(kind: Pass, secret: str) -> tuple[sa.ColumnElement[bool], ...]:
