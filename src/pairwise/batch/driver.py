@@ -31,46 +31,52 @@ _FOR_RANKING = "pairwise.batch.results.rankings", "choix"
 
 def run_batch(attempt: Attempt) -> Result:
     """Take a batch as far as it can go. However that ends, the store says where it stands."""
-    contest = None
+    state = None
     try:
-        members = members_of(attempt.setup, attempt.store, attempt.decisions)
-        attempt.controls.meter.begin("Starting workers")
-        with ThreadPoolExecutor(1) as aside, start_transports() as transports, ExitStack() as pools:
-            pools.callback(aside.map, importlib.import_module, _FOR_RANKING)
-            earlier = attempt.store.batches.plan(attempt.lease.batch)
-            entries = _collect(attempt, earlier, members, transports)
-            members = [with_inheritance(member, attempt, entries) for member in members]
-            plan = earlier or _plan(attempt, entries, members)
-            rounds = Rounds(plan, attempt.tournament, entries, attempt.names)
-            contest = Contest(entries, rounds, resumed=earlier is not None)
-            for member in members:
-                attempt.controls.meter.begin(f"Starting {member.name}")
-                pool = pools.enter_context(transports.for_model(member.judge))
-                withdraw_outdated(member, attempt)
-                # The checks grow with the pairs paid for, and the plan may count on a lost cache.
-                paid = plan.paid_pairs if member.cache else plan.pairs - plan.decided_by_verifier
-                contest.judgings.append(Judging(member, pool, entries, paid, attempt))
-            if _open(contest) and _judge(attempt, contest, plan):
-                _close(contest)
+        judges = members_of(attempt.setup, attempt.store, attempt.decisions)
+        with _transports(attempt) as transports, ExitStack() as open_transports:
+            entries = _collect_outputs(attempt, judges, transports)
+            state = _schedule_pairs(attempt, judges, entries)
+            _start_judges(state, transports, open_transports)
+            if _opening_check(state) and _judge_pairs(state):
+                _closing_check(state)
     except StoppedError as error:
-        return conclude(attempt, contest, str(error))
+        return conclude(attempt, state, str(error))
     except (InputError, KeyboardInterrupt) as error:
-        conclude(attempt, contest, str(error) or "It was interrupted.")
+        conclude(attempt, state, str(error) or "It was interrupted.")
         raise
-    return conclude(attempt, contest, None)
+    return conclude(attempt, state, None)
 
 
-def _collect(
-    attempt: Attempt, plan: Plan | None, members: Sequence[Member], transports: Transports
+@contextmanager
+def _transports(attempt: Attempt) -> Iterator[Transports]:
+    attempt.controls.meter.begin("Starting workers")
+    with ThreadPoolExecutor(1) as aside, start_transports() as transports:
+        try:
+            yield transports
+        finally:
+            aside.map(importlib.import_module, _FOR_RANKING)
+
+
+def _collect_outputs(
+    attempt: Attempt, members: Sequence[Member], transports: Transports
 ) -> Entries:
     """Outputs and verifiers. Once there is a plan, no output is added."""
     tasks, names = attempt.inputs.tasks, [each.name for each in attempt.tournament.candidates]
     if any(member.changed for member in members):
         # This judge may not rank, so nothing is paid for but its regression check.
         return Entries(tasks, names, attempt.store.outputs.of(attempt.lease.batch))
-    if plan is None:
+    if attempt.store.batches.plan(attempt.lease.batch) is None:
         produce_outputs(attempt, transports)
     return Entries(tasks, names, verified_outputs(attempt, transports))
+
+
+def _schedule_pairs(attempt: Attempt, members: Sequence[Member], entries: Entries) -> Contest:
+    members = [with_inheritance(member, attempt, entries) for member in members]
+    earlier = attempt.store.batches.plan(attempt.lease.batch)
+    plan = earlier or _plan(attempt, entries, members)
+    rounds = Rounds(plan, attempt.tournament, entries, attempt.names)
+    return Contest(attempt, members, entries, plan, rounds, resumed=earlier is not None)
 
 
 def _plan(attempt: Attempt, entries: Entries, members: Sequence[Member]) -> Plan:
@@ -82,22 +88,39 @@ def _plan(attempt: Attempt, entries: Entries, members: Sequence[Member]) -> Plan
     return plan
 
 
-def _open(contest: Contest) -> bool:
+def _start_judges(state: Contest, transports: Transports, open_transports: ExitStack) -> None:
+    attempt, plan = state.attempt, state.plan
+    for member in state.members:
+        attempt.controls.meter.begin(f"Starting {member.name}")
+        transport = open_transports.enter_context(transports.for_model(member.judge))
+        withdraw_outdated(member, attempt)
+        # The checks grow with the pairs paid for, and the plan may count on a lost cache.
+        judged = plan.pairs - plan.decided_by_verifier - plan.identical
+        paid = plan.paid_pairs if member.cache else judged
+        state.judgings.append(Judging(member, transport, state.entries, paid, attempt))
+
+
+def _opening_check(state: Contest) -> bool:
     """Check each judge. One that fails ends the batch, so the others are spared the cost."""
-    doomed_first = sorted(contest.judgings, key=lambda j: not (j.member.changed or j.health.alarms))
-    return all(judging.open() for judging in doomed_first)
+    failing_first = sorted(state.judgings, key=lambda j: not (j.member.changed or j.health.alarms))
+    return all(judging.open() for judging in failing_first)
 
 
-def _judge(attempt: Attempt, contest: Contest, plan: Plan) -> bool:
+def _judge_pairs(state: Contest) -> bool:
     """The pairs, then a sample of those that verifiers decided, then the criteria."""
-    entries, judgings, replies = contest.entries, contest.judgings, contest.replies
-    with _saving_for_the_close(attempt, contest, plan):
-        if not contest.rounds.play(
+    attempt, entries, judgings, replies = (
+        state.attempt,
+        state.entries,
+        state.judgings,
+        state.replies,
+    )
+    with _reserving_for_closing_check(state):
+        if not state.rounds.play(
             lambda pairings: all(judging.judge(pairings) for judging in judgings),
             lambda pairing: outcome_of(pairing, entries, replies).score,
         ):
             return False
-        decided = list(filter(entries.can_fool, contest.rounds))
+        decided = list(filter(entries.can_fool, state.rounds))
         size = sample_size(len(decided), attempt.tournament.verifier_sample)
         sample = [decided[i] for i in shuffled(range(len(decided)), attempt.tournament.seed)[:size]]
         for judging in judgings:
@@ -107,25 +130,25 @@ def _judge(attempt: Attempt, contest: Contest, plan: Plan) -> bool:
     return True
 
 
-def _close(contest: Contest) -> None:
-    *others, last = contest.judgings
+def _closing_check(state: Contest) -> None:
+    *others, last = state.judgings
     if all(judging.close() for judging in others):
         last.close()
-        contest.closed = True
+        state.closed = True
 
 
 @contextmanager
-def _saving_for_the_close(attempt: Attempt, contest: Contest, plan: Plan) -> Iterator[None]:
+def _reserving_for_closing_check(state: Contest) -> Iterator[None]:
     """Keep enough budget for the closing check, and go on to it when the rest is spent."""
-    ledger = attempt.controls.ledger
+    ledger, plan = state.attempt.controls.ledger, state.plan
     closing = [item for item in plan.items if item.kind == "closing_check"]
     calls, cost = sum(item.calls for item in closing), sum(item.cost or 0 for item in closing)
     # Asking again takes a few more, which the pairs must not pay for where the budget is exact.
-    spare = max((attempt.tournament.budget.max_calls or 0) - plan.calls, 0)
-    ledger.held = Charge(calls + min(calls // 4 + 3, spare // 2), cost * COST_MARGIN)
+    slack = max((state.attempt.tournament.budget.max_calls or 0) - plan.calls, 0)
+    ledger.held = Charge(calls + min(calls // 4 + 3, slack // 2), cost * COST_MARGIN)
     try:
         yield
     except BudgetSpentError as error:
-        contest.budget_spent = str(error)
+        state.budget_spent = str(error)
     finally:
         ledger.held = Charge()

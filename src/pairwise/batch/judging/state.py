@@ -2,15 +2,21 @@
 
 from dataclasses import dataclass, field
 
+from pairwise.batch.attempt import Attempt
 from pairwise.batch.judging.judge_run import Judging
 from pairwise.batch.judging.replies import Replies
+from pairwise.batch.judging.version_state import Member
 from pairwise.batch.outputs.entries import Entries
 from pairwise.batch.plan.rounds import Rounds
+from pairwise.records.judging.plans import Plan
 
 
 @dataclass
 class Contest:
+    attempt: Attempt
+    members: list[Member]
     entries: Entries
+    plan: Plan
     rounds: Rounds
     judgings: list[Judging] = field(default_factory=list)
     closed: bool = False
