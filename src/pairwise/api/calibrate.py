@@ -8,14 +8,14 @@ from pairwise.readers.inputs.columns import Mapped
 from pairwise.readers.notes import collecting_notes
 from pairwise.records.versions.calibrations import CalibrationReport
 from pairwise.store.store import StoreRef, open_store
-from pairwise.versions.calibrate import examine
-from pairwise.versions.calibration_plan import exams_for, golden_sets, named_files
+from pairwise.versions.calibrate import calibrate_sets
+from pairwise.versions.calibration_plan import golden_sets, named_files, sets_to_judge
 from pairwise.versions.judge_source import (
     DEFAULT_FILE,
     JudgeSource,
     PathLike,
 )
-from pairwise.versions.standalone_run import GO_ON, start_sittings
+from pairwise.versions.standalone_run import GO_ON, start_runner
 from pairwise.writers.baseline_file import update_baseline_file
 
 
@@ -52,17 +52,17 @@ def calibrate(
     if members[0].name != main and not (given or criterion) and None in sets:
         sets = {None: sets[None]}  # Only the main judge grades criteria in a batch.
     with collecting_notes(path.parent) as notes:
-        exams = list(exams_for(sets, members, settings, columns))
-    source.check_ready([exam.member for exam in exams])
+        to_judge = list(sets_to_judge(sets, members, settings, columns))
+    source.check_ready([each.member for each in to_judge])
     source.check_budget(
-        sum(exam.calls for exam in exams), "Raise it, or calibrate on one set or fewer rows."
+        sum(each.calls for each in to_judge), "Raise it, or calibrate on one set or fewer rows."
     )
 
     with (
         open_store(store, create=True) as opened,
-        start_sittings(opened, source.controls(progress, stop), GO_ON) as sittings,
+        start_runner(opened, source.controls(progress, stop), GO_ON) as runner,
     ):
-        results = examine(exams, sittings, settings.calibration)
+        results = calibrate_sets(to_judge, runner, settings.calibration)
         names = dict.fromkeys(result.judge for result in results)
         written = update_baseline_file(source.baseline_path, names, opened)
     ships = all(result.agreement.verdict == "ship" for result in results)
@@ -70,7 +70,7 @@ def calibrate(
     return CalibrationReport(
         verdict="ship" if ships else "recalibrate",
         results=tuple(results),
-        spend=sittings.spend,
+        spend=runner.spend,
         baseline_file=written,
         warnings=tuple(f'Criterion "{name}" has no `golden`, and was skipped.' for name in lacking),
         notes=tuple(notes),

@@ -18,7 +18,7 @@ from pairwise.records.versions.summaries import Approval, Freeze, JudgeApproval
 from pairwise.store.store import Store, StoreRef, open_store
 from pairwise.versions.approve import measure, pairs_within, real_pairs
 from pairwise.versions.judge_source import JudgeSource, PathLike, choose, nearby_source
-from pairwise.versions.standalone_run import Sittings, start_sittings
+from pairwise.versions.standalone_run import Runner, start_runner
 from pairwise.versions.summaries import known_versions
 from pairwise.writers.baseline_file import update_baseline_file
 
@@ -63,17 +63,17 @@ def approve(
     written = None
     with (
         open_store(store, create=True) as opened,
-        start_sittings(opened, source.controls(progress, stop), _STOPPED) as sittings,
+        start_runner(opened, source.controls(progress, stop), _STOPPED) as runner,
     ):
         for member, own in zip(members, anchors, strict=True):
-            judges.append(_approve(member, own, most_pairs, floor, decision, sittings))
+            judges.append(_approve(member, own, most_pairs, floor, decision, runner))
             if judges[-1].approved:
                 written = update_baseline_file(path, [member.name], opened)
     return Approval(
         approved=all(each.approved for each in judges),
         judges=tuple(judges),
         baseline_file=written,
-        spend=sittings.spend,
+        spend=runner.spend,
         warnings=tuple(_warnings(source, [j for j in judges if j.approved], most_pairs)),
     )
 
@@ -152,15 +152,15 @@ def _approve(
     most_pairs: int | None,
     floor: float,
     decision: Decision,
-    sittings: Sittings,
+    runner: Runner,
 ) -> JudgeApproval:
-    pairs = real_pairs(member, sittings.store)[:most_pairs]
-    with sittings.of(member, "approval", decision.at.isoformat()) as sitting:
-        health, baseline = measure(sitting, anchors, pairs, floor)
+    pairs = real_pairs(member, runner.store)[:most_pairs]
+    with runner.of(member, "approval", decision.at.isoformat()) as standalone:
+        health, baseline = measure(standalone, anchors, pairs, floor)
     if health.sound:
         approval = decision.model_copy(update={"subject": member.version})
-        kept = KeptBaseline(key=sitting.key, baseline=baseline, approval=approval)
-        sittings.store.judges.approve(member.name, kept)
+        kept = KeptBaseline(key=standalone.key, baseline=baseline, approval=approval)
+        runner.store.judges.approve(member.name, kept)
     return JudgeApproval(
         name=member.name,
         version=member.version,

@@ -10,7 +10,7 @@ from pairwise.records.versions.overlaps import Overlap, OverlapPlan
 from pairwise.store.store import Store, StoreRef, open_store
 from pairwise.versions.judge_source import DEFAULT_FILE, JudgeSource, PathLike
 from pairwise.versions.overlap import Overlapping
-from pairwise.versions.standalone_run import GO_ON, start_sittings
+from pairwise.versions.standalone_run import GO_ON, start_runner
 
 
 def overlap(
@@ -38,8 +38,8 @@ def overlap(
                 f"This would make {plan.calls:,} calls, and the tournament has no budget.\n"
                 "Take a sample with --pairs, or pass --yes."
             )
-        with start_sittings(opened, source.controls(progress, stop), GO_ON) as sittings:
-            found = overlapping.run(sittings, source.tournament.calibration.min_accuracy)
+        with start_runner(opened, source.controls(progress, stop), GO_ON) as runner:
+            found = overlapping.run(runner, source.tournament.calibration.min_accuracy)
         opened.judges.add_overlap(found)
         return found
 

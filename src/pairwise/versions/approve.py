@@ -12,7 +12,7 @@ from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.judging.checks import Baseline, JudgeHealth, SampledPair
 from pairwise.records.judging.pairs import Question, Verdict
 from pairwise.store.store import Store
-from pairwise.versions.standalone_run import Sitting
+from pairwise.versions.standalone_run import StandaloneRun
 
 
 def real_pairs(member: Member, store: Store) -> tuple[SampledPair, ...]:
@@ -40,20 +40,23 @@ def pairs_within(calls: int) -> int:
 
 
 def measure(
-    sitting: Sitting, anchors: Sequence[Anchor], pairs: Sequence[SampledPair], min_accuracy: float
+    standalone: StandaloneRun,
+    anchors: Sequence[Anchor],
+    pairs: Sequence[SampledPair],
+    min_accuracy: float,
 ) -> tuple[JudgeHealth, Baseline]:
     """The baseline is fit to keep only if the health is sound."""
     health, baseline = new_baseline(
         anchors,
-        sitting.caller.ask,
+        standalone.caller.ask,
         min_accuracy=min_accuracy,
         previous=Baseline(anchors={}, sample=tuple(pairs)),
     )
     orders = (order for kept in baseline.sample for order in (kept.straight, kept.swapped))
     known = {
-        "version": sitting.member.version,
+        "version": standalone.member.version,
         "approved": True,
-        "reported_models": tuple(sitting.caller.reported_models),
+        "reported_models": tuple(standalone.caller.reported_models),
         "habits": habits_of(Counter(o[0].winner for o in orders if o and o[0].winner)),
     }
     return health, baseline.model_copy(update=known)

@@ -14,11 +14,11 @@ from pairwise.records.settings.judges import Criterion
 from pairwise.records.settings.tournament import Calibration
 from pairwise.records.versions.calibrations import Calibrated, CalibrationRun
 from pairwise.versions.golden_sets import judge_golden_pairs
-from pairwise.versions.standalone_run import Sitting, Sittings
+from pairwise.versions.standalone_run import Runner, StandaloneRun
 
 
 @dataclass(frozen=True)
-class PairExam:
+class PairSet:
     """Golden pairs for one judge, without its few-shot examples."""
 
     member: Member
@@ -34,17 +34,17 @@ class PairExam:
         """The criterion, and the version that is measured."""
         return None, self.member.version
 
-    def sit(self, sitting: Sitting) -> list[Labelled]:
+    def label(self, standalone: StandaloneRun) -> list[Labelled]:
         def ask(questions: Sequence[Question]) -> list[Reply]:
             requests = [Request(q, key=digest(q.subject, q.swapped)) for q in questions]
-            replies = sitting.answers(f"Calibrating {self.member.name}", requests)
+            replies = standalone.answers(f"Calibrating {self.member.name}", requests)
             return [reply for reply in replies if not isinstance(reply, Grade)]
 
         return judge_golden_pairs(self.rows, ask)
 
 
 @dataclass(frozen=True)
-class CriterionExam:
+class CriterionSet:
     """Golden outputs or steps for one criterion, without its few-shot examples."""
 
     member: Member
@@ -60,37 +60,41 @@ class CriterionExam:
     def subject(self) -> tuple[str | None, str]:
         return self.criterion.name, self.member.packets.criterion_version(self.criterion)
 
-    def sit(self, sitting: Sitting) -> list[Labelled]:
+    def label(self, standalone: StandaloneRun) -> list[Labelled]:
         requests = [
             Request(CriterionCase(self.criterion, r.id, r.task, r.reference, r.output), key=r.id)
             for r in self.rows
         ]
-        replies = sitting.answers(f"Calibrating {self.criterion.name}", requests)
+        replies = standalone.answers(f"Calibrating {self.criterion.name}", requests)
         return list(map(_graded, self.rows, replies))
 
 
-Exam = PairExam | CriterionExam
+GoldenSet = PairSet | CriterionSet
 
 
-def examine(exams: Sequence[Exam], sittings: Sittings, limits: Calibration) -> list[Calibrated]:
+def calibrate_sets(
+    golden_sets: Sequence[GoldenSet], runner: Runner, limits: Calibration
+) -> list[Calibrated]:
     """Have the judge label each set, compare it with the people, and store the results."""
-    results = [_examine(exam, sittings, limits) for exam in exams]
+    results = [_calibrate(golden_set, runner, limits) for golden_set in golden_sets]
     # Only now: a set whose result is stored would be paid for again after a stop in a later one.
     for run, _ in results:
-        sittings.store.calibrations.add(run)
+        runner.store.calibrations.add(run)
     return [Calibrated(**dict(run), previous=previous) for run, previous in results]
 
 
-def _examine(
-    exam: Exam, sittings: Sittings, limits: Calibration
+def _calibrate(
+    golden_set: GoldenSet, runner: Runner, limits: Calibration
 ) -> tuple[CalibrationRun, CalibrationRun | None]:
     """The run, and the one of another version to compare it with."""
-    store, judge, (criterion, version) = sittings.store, exam.member.name, exam.subject
-    golden = digest([row.model_dump(mode="json") for row in exam.rows])[:12]
+    store, judge, (criterion, version) = runner.store, golden_set.member.name, golden_set.subject
+    golden = digest([row.model_dump(mode="json") for row in golden_set.rows])[:12]
     earlier = [run for run in store.calibrations.all_of(judge) if run.criterion == criterion]
     finished = [run.sitting for run in earlier]
-    with sittings.of(exam.member, "golden", *exam.subject, golden, finished=finished) as sitting:
-        rows = exam.sit(sitting)
+    with runner.of(
+        golden_set.member, "golden", *golden_set.subject, golden, finished=finished
+    ) as standalone:
+        rows = golden_set.label(standalone)
     run = CalibrationRun(
         judge=judge,
         criterion=criterion,
@@ -100,8 +104,8 @@ def _examine(
         agreement=measure_agreement(
             rows, min_kappa=limits.min_kappa, max_lenient=limits.max_lenient
         ),
-        examples_left_out=exam.left_out,
-        sitting=sitting.key,
+        examples_left_out=golden_set.left_out,
+        sitting=standalone.key,
     )
     others = [other for other in earlier if other.version != version]
     same_set = [

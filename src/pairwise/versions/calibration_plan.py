@@ -11,7 +11,7 @@ from pairwise.readers.inputs.labels import OUTPUT_COLUMNS, read_golden_outputs, 
 from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.settings.judges import CriterionExample
 from pairwise.records.settings.tournament import Tournament
-from pairwise.versions.calibrate import CriterionExam, Exam, PairExam
+from pairwise.versions.calibrate import CriterionSet, GoldenSet, PairSet
 from pairwise.versions.golden_sets import Golden, without_examples
 from pairwise.versions.judge_source import (
     DEFAULT_FILE,
@@ -84,17 +84,17 @@ def _holds_outputs(path: Path) -> bool:
     return next(("output" in found for _, found in Columns(path, OUTPUT_COLUMNS).rows()), False)
 
 
-def exams_for(
+def sets_to_judge(
     sets: GoldenSets, members: Sequence[Member], tournament: Tournament, columns: Mapped | None
-) -> Iterator[Exam]:
+) -> Iterator[GoldenSet]:
     if path := sets.get(None):
         pairs = read_golden_pairs(path, columns)
         for member in members:
-            yield PairExam(member, *_unseen(pairs, member.judge.examples, path))
+            yield PairSet(member, *_unseen(pairs, member.judge.examples, path))
     for criterion in tournament.criteria:
         if path := sets.get(criterion.name):
             unseen = _unseen(read_golden_outputs(path, columns), criterion.examples, path)
-            yield CriterionExam(members[0], *unseen, criterion)
+            yield CriterionSet(members[0], *unseen, criterion)
 
 
 def _unseen(

@@ -25,7 +25,7 @@ from pairwise.records.settings.tournament import VerifierSample
 from pairwise.records.versions.overlaps import Overlap, OverlapPlan, RatingShift
 from pairwise.store.store import Store
 from pairwise.versions.approve import measure
-from pairwise.versions.standalone_run import Sittings
+from pairwise.versions.standalone_run import Runner
 
 _EXAMPLES = 20
 _SIDES = (1, -1, 0)
@@ -72,13 +72,13 @@ class Overlapping:
             items=items,
         )
 
-    def run(self, sittings: Sittings, min_accuracy: float) -> Overlap:
+    def run(self, runner: Runner, min_accuracy: float) -> Overlap:
         name, entries, batch = self._member.name, self._entries, self._result.batch
         requests = [r for p in self._pairings for r in entries.requests(name, p, "pair")]
-        finished = [overlap.sitting for overlap in sittings.store.judges.overlaps(name)]
-        with sittings.of(self._member, "overlap", batch, finished=finished) as sitting:
-            health, _ = measure(sitting, self._anchors, (), min_accuracy)
-            answers = sitting.answers(f"Judging with {name}", requests)
+        finished = [overlap.sitting for overlap in runner.store.judges.overlaps(name)]
+        with runner.of(self._member, "overlap", batch, finished=finished) as standalone:
+            health, _ = measure(standalone, self._anchors, (), min_accuracy)
+            answers = standalone.answers(f"Judging with {name}", requests)
         replies = Replies()
         for request, answer in zip(requests, answers, strict=True):
             replies.add(request.call(name, answer))
@@ -105,10 +105,10 @@ class Overlapping:
             shifts=self._shifts(both) if self._result.ranking and not gap else None,
             health=health,
             warnings=tuple(self._warnings(health, gap)),
-            spend=sittings.spend,
+            spend=runner.spend,
             at=datetime.now(UTC),
             seed=self._result.seed,
-            sitting=sitting.key,
+            sitting=standalone.key,
         )
 
     def _shifts(self, both: Sequence[tuple[Outcome, Outcome]]) -> tuple[RatingShift, ...]:

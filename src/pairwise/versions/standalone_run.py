@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from pairwise.batch.judging.judge_caller import Caller, Request
+from pairwise.batch.judging.judge_caller import JudgeCaller, Request
 from pairwise.batch.judging.version_state import Member
 from pairwise.batch.results.coverage import MIN_COVERAGE
 from pairwise.calls.budget import BudgetSpentError
@@ -24,7 +24,7 @@ GO_ON = "What was paid for is stored: run the same command again to go on from t
 _DATED_KEY_DAYS = 30
 
 
-class Sitting:
+class StandaloneRun:
     """One piece of work by one judge. Its calls are stored under `key`, and feed no cache."""
 
     def __init__(
@@ -32,22 +32,22 @@ class Sitting:
         key: str,
         member: Member,
         transport: Transport,
-        sittings: "Sittings",
+        runner: "Runner",
         paid: Sequence[Call],
     ) -> None:
-        self.key, self.member, self._all = key, member, sittings
+        self.key, self.member, self._runner = key, member, runner
         self._latest = {call.key: call for call in paid if call.key}
         for call in paid:
             member.billing.allow_for(call.overrun)
-        self.caller = Caller(member, transport, sittings.controls, self._keep, self._void)
+        self.caller = JudgeCaller(member, transport, runner.controls, self._keep, self._void)
 
     def answers(self, stage: str, requests: Sequence[Request]) -> list[Verdict | Grade | Failure]:
-        """Replies in the order asked. What an interrupted sitting paid for is not asked again."""
+        """Replies in the order asked. What an interrupted run paid for is not asked again."""
         paid = self._answered()
         self.caller.recount((r, paid[r.key].usage.input_tokens) for r in requests if r.key in paid)
         replies = {key: call.reply for key, call in self._answered().items()}
         left = [request for request in requests if request.key not in replies]
-        meter = self._all.controls.meter
+        meter = self._runner.controls.meter
         meter.begin(stage, len(requests), "calls", len(requests) - len(left))
         for request, call in self.caller.stream(left):
             replies[request.key] = call.reply
@@ -60,7 +60,7 @@ class Sitting:
         return {key: c for key, c in self._latest.items() if not isinstance(c.reply, Failure)}
 
     def _keep(self, calls: list[Call]) -> None:
-        self._all.keep(self.key, calls)
+        self._runner.keep(self.key, calls)
         self._latest.update((call.key, call) for call in calls if call.key)
 
     def _void(self, cut: Cut) -> None:
@@ -80,16 +80,18 @@ class Sitting:
             )
 
 
-class Sittings:
-    """The sittings of one command, which share its Ray and its budget."""
+class Runner:
+    """Makes the runs of one command, which share its transports and its budget."""
 
     def __init__(self, store: Store, controls: Controls, transports: Transports) -> None:
         self.store, self.controls, self._transports = store, controls, transports
         self.spend = Spend()
 
     @contextmanager
-    def of(self, member: Member, *work: object, finished: Sequence[str] = ()) -> Iterator[Sitting]:
-        """The same `work` is one sitting until its result is stored, and its key in `finished`."""
+    def of(
+        self, member: Member, *work: object, finished: Sequence[str] = ()
+    ) -> Iterator[StandaloneRun]:
+        """The same `work` is one run until its result is stored, and its key in `finished`."""
         judge = member.name, member.version
         key = next(k for n in count() if (k := digest(*judge, *work, n)) not in finished)
         # Stores of the first release have the day in the key.
@@ -99,7 +101,7 @@ class Sittings:
         self.store.judges.add_version(member.as_version())
         self.controls.meter.begin(f"Starting {member.name}")
         with self._transports.for_model(member.judge) as transport:
-            yield Sitting(key, member, transport, self, paid)
+            yield StandaloneRun(key, member, transport, self, paid)
 
     def keep(self, key: str, calls: list[Call]) -> None:
         self.store.judges.add_calls(key, calls)
@@ -114,12 +116,12 @@ class Sittings:
 
 
 @contextmanager
-def start_sittings(store: Store, controls: Controls, after_stop: str) -> Iterator[Sittings]:
-    """Start Ray. `after_stop` tells the user where things stand if the work ends early."""
+def start_runner(store: Store, controls: Controls, after_stop: str) -> Iterator[Runner]:
+    """`after_stop` tells the user where things stand if the work ends early."""
     controls.meter.begin("Starting workers")
     try:
         with start_transports() as transports:
-            yield Sittings(store, controls, transports)
+            yield Runner(store, controls, transports)
     except BudgetSpentError:
         raise StoppedError(f"The tournament's `budget` is spent.\n{after_stop}") from None
     except StoppedError as error:

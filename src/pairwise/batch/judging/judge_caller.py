@@ -57,7 +57,7 @@ class Request(NamedTuple):
         return Call.model_validate({"judge": judge, "reply": reply, **asked, **names, **details})
 
 
-class Caller:
+class JudgeCaller:
     """Calls one judge. `keep` gets every attempt before anyone else sees its reply.
 
     When the server turns out to have cut a prompt, `void` must take back the verdicts that were

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import islice
 
 from pairwise.batch.attempt import Attempt
-from pairwise.batch.judging.judge_caller import Caller, Request
+from pairwise.batch.judging.judge_caller import JudgeCaller, Request
 from pairwise.batch.judging.replies import Replies
 from pairwise.batch.judging.version_state import Member
 from pairwise.batch.outputs.entries import Entries
@@ -47,7 +47,7 @@ class Judging:
         )
         self._entries, self._attempt = entries, attempt
         self._keep = partial(attempt.store.calls.add, attempt.lease)
-        self._caller = Caller(member, transport, attempt.controls, self._keep, self._void)
+        self._caller = JudgeCaller(member, transport, attempt.controls, self._keep, self._void)
         self._final_health = attempt.store.batches.failed_check(attempt.lease.batch, member.name)
         self._closed = False
         self._load()
