@@ -122,7 +122,8 @@ def _start() -> None:
 
     for tries in range(1, _START_TRIES + 1):
         try:
-            with _environment(private_environment() | cleanup_environment(_private_home())):
+            variables = private_environment() | cleanup_environment(_private_home())
+            with _environment(variables), _without_unused_servers():
                 ray.init(
                     address="local",
                     include_dashboard=False,
@@ -143,6 +144,22 @@ def _start() -> None:
             _log.warning("Ray did not start, and is tried again: %s", error)
         else:
             return
+
+
+@contextmanager
+def _without_unused_servers() -> Iterator[None]:
+    """`ray.init` has no switch for these, and each is a Python process that imports all of Ray."""
+    from ray._private.node import Node
+
+    unused = "start_monitor", "start_log_monitor", "start_api_server"
+    starts = {name: getattr(Node, name) for name in unused}
+    for name in starts:
+        setattr(Node, name, lambda *_, **__: None)
+    try:
+        yield
+    finally:
+        for name, start in starts.items():
+            setattr(Node, name, start)
 
 
 def _cache_home() -> Path:
