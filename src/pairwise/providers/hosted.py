@@ -1,9 +1,11 @@
 """One request to a model behind an API. Retries are the caller's, who holds the budget."""
 
 import asyncio
+import os
+import ssl
 import time
 from collections.abc import AsyncIterator, Mapping
-from functools import partial
+from functools import cache, partial
 
 import aiohttp
 import httpx
@@ -25,7 +27,15 @@ def open_client(connections: int) -> httpx.AsyncClient:
     """httpx on aiohttp's transport: httpx's own pool stalls past about 50 calls in flight."""
     limits = httpx.Limits(max_connections=connections, max_keepalive_connections=connections)
     # None of httpx's timeouts limits a whole call, so callers set a deadline of their own.
-    return HttpxAiohttpClient(limits=limits, timeout=httpx.Timeout(None, connect=10))
+    timeout = httpx.Timeout(None, connect=10)
+    verify = _ssl_context(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+    return HttpxAiohttpClient(limits=limits, timeout=timeout, verify=verify)
+
+
+@cache
+def _ssl_context(*_variables: str | None) -> ssl.SSLContext:
+    """One for each value of the variables that httpx reads: certificates take 0.1 s to load."""
+    return httpx.create_ssl_context()
 
 
 class _Body:
