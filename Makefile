@@ -1,9 +1,10 @@
 # Each target sets up what it needs in .venv, at the versions in constraints.txt.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+PIP := $(BIN)/python -m pip
+INSTALL := $(PIP) install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo demo-quarantine test lint constraints release-fixtures
+.PHONY: demo demo-quarantine check test lint constraints release-fixtures
 
 demo: .venv/local.ok
 	$(BIN)/pairwise run examples/demo/tournament.yaml
@@ -11,6 +12,10 @@ demo: .venv/local.ok
 # A judge that is too weak for the anchors. Exit status 3, a quarantine, is the right outcome.
 demo-quarantine: .venv/local.ok
 	$(BIN)/pairwise run examples/demo/weak-judge.yaml; test $$? -eq 3
+
+# Before each commit: the tests that need no Ray, model, browser or PostgreSQL.
+check: lint
+	$(BIN)/python -m pytest --quick --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # Three processes keep two cores busy while one of them waits for a server or a cluster.
 test: .venv/dev.ok

@@ -17,6 +17,7 @@ from tests.judge_server import by_quality, verdict
 from tests.watched import Watched
 
 
+@pytest.mark.ray
 def test_run_prints_one_json_document_and_touches_nothing_but_loopback(files):
     if not shutil.which("strace"):
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("strace is not installed")
@@ -46,6 +47,7 @@ def test_run_prints_one_json_document_and_touches_nothing_but_loopback(files):
     assert files.cli("show").stdout.startswith("good leads")
 
 
+@pytest.mark.ray
 def test_quarantine_exits_3_with_the_judges_reasons_as_plain_text(files):
     files.server.reply = lambda _: verdict("A", reason="\x1b[2J[bold]First is best.")
     done = files.cli("run")

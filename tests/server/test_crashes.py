@@ -24,6 +24,7 @@ def test_exception_is_the_batchs_reason_and_it_can_be_resumed(arena, monkeypatch
     assert arena.resume().status == "trusted"
 
 
+@pytest.mark.ray
 def test_killed_drivers_page_gives_the_signal_and_to_operators_the_log(files):
     batch = enqueue(files.write(), store=files.store)
     launch(batch, store=files.store)

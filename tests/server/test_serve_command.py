@@ -31,6 +31,7 @@ def served(files, log):
         process.wait()
 
 
+@pytest.mark.ray
 def test_batches_take_turns_and_outlive_the_service(files):
     go = threading.Event()
     files.server.reply = lambda seen: go.wait(100) and by_quality(seen)

@@ -89,6 +89,7 @@ class Cluster:
         ]
         if name == "head":
             ray += ["--head", "--dashboard-host=0.0.0.0", "--no-monitor"]
+            ray += ["--ray-client-server-port=0"]
         else:
             ray += [f"--address={self.head}"]
         host = ["ip", "netns", "exec", self.network.namespace(name)]
@@ -173,6 +174,7 @@ class Cluster:
         return kept | {
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             "RAY_worker_niceness": "0",  # At Ray's 15, the tests beside these starve the workers.
+            "OPENBLAS_NUM_THREADS": "1",
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": self.token,
             "RAY_USAGE_STATS_ENABLED": "0",

@@ -57,6 +57,7 @@ def test_closed_and_silent_ports_are_named(files, listens, cause):
             pairwise.submit(files.write(), address=f"http://127.0.0.1:{port.getsockname()[1]}")
 
 
+@pytest.mark.ray
 def test_run_names_a_head_that_is_not_there_and_stores_no_batch(files):
     with socket.socket() as port:
         port.bind(("127.0.0.1", 0))

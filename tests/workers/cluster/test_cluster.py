@@ -17,6 +17,8 @@ from pairwise.api import tournaments
 from tests.judge_server import by_quality
 from tests.workers.cluster.nodes import KEY, Cluster, eventually, node_of
 
+pytestmark = [pytest.mark.ray, pytest.mark.postgres]
+
 PAIRWISE = sys.executable, "-m", "pairwise"
 
 

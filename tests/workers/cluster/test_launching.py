@@ -32,6 +32,7 @@ def test_batch_for_a_cluster_needs_no_key_here_and_a_driver_without_it_says_so(f
     assert "ONLY_ON_THE_NODES" in result.reasons[0]
 
 
+@pytest.mark.ray
 def test_launched_batch_is_running_on_return_and_finishes_by_itself(files):
     batch = enqueue(files.write(), store=files.store)
     launch(batch, store=files.store)
