@@ -127,7 +127,7 @@ def test_a_table_in_place_of_a_tournament_or_a_path_is_named_as_such(tmp_path):
     assert "is a table, but a tournament" in refusal(pairwise.dry_run, tmp_path / "sheet.xlsx")
     assert "Excel" not in refusal(pairwise.dry_run, write(project(tmp_path), b"name: \xe9"))
     frame = pl.DataFrame({"prompt": ["a"]})
-    for call in pairwise.dry_run, pairwise.agreement, pairwise.calibrate, pairwise.import_results:
+    for call in pairwise.agreement, pairwise.calibrate, pairwise.import_results:
         assert "got a DataFrame" in refusal(call, frame)
     assert "got a DataFrame" in refusal(pairwise.sample, frame, rate=1)
 

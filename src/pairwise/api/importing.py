@@ -14,12 +14,12 @@ from pairwise.readers.imports.collected import Run
 from pairwise.readers.imports.detect_tool import gather
 from pairwise.readers.inputs.outputs import read_outputs
 from pairwise.readers.inputs.tasks import read_tasks
-from pairwise.readers.inputs.tournament import read_tournament
+from pairwise.readers.inputs.tournament import model_settings, read_tournament
 from pairwise.records.files.formats import ImportFormat
 from pairwise.records.files.import_export import CheckCount, Imported, ImportedCandidate
 from pairwise.records.inputs.tasks import Output, Task
 from pairwise.records.settings.candidates import RecordedCandidate
-from pairwise.writers.imported_tournament import model_settings, tournament_text
+from pairwise.writers.imported_tournament import tournament_text
 from pairwise.writers.new_files import file_stem, new_files
 from pairwise.writers.table_files import write_jsonl
 

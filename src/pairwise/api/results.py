@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from pairwise.api.result_views import remember
 from pairwise.batch.results.current import result_of
 from pairwise.records.results.batch import Result
 from pairwise.records.settings.tournament import Tournament
@@ -40,7 +41,7 @@ def batches(
 def show(batch: str, *, store: StoreRef = None) -> Result:
     """A batch's result. `batch` may be "latest"."""
     with open_store(store) as opened:
-        return result_of(opened, batch)
+        return remember(result_of(opened, batch), store)
 
 
 def counts(*, store: StoreRef = None) -> dict[Status, int]:

@@ -1,51 +1,86 @@
 """Start and resume batches."""
 
+import os
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
-from pairwise.batch.plan.prepare import new_batch_id
+from pairwise.api.notebook import attended
+from pairwise.api.result_views import remember
+from pairwise.batch.outputs.functions import forget_functions, keep_functions
+from pairwise.batch.plan.prepare import Prepared, new_batch_id
 from pairwise.calls.controls import OnProgress
 from pairwise.launch.attempt import attempt, checked_cluster, refusal
 from pairwise.launch.cluster_jobs import start_job
 from pairwise.launch.driver_messages import release
 from pairwise.launch.enqueue import Source, check_size, prepare_tournament
+from pairwise.readers.formats.memory import Table
+from pairwise.readers.inputs.sheet_tournament import functions_in, is_sheet, read_sheet
 from pairwise.records.judging.plans import Plan
 from pairwise.records.results.batch import Result
 from pairwise.records.service.orders import Changes, Order, Submission
+from pairwise.records.settings.candidates import Functions
+from pairwise.records.settings.judges import Judge
 from pairwise.store.store import Location, StoreRef, open_store
+from pairwise.writers.sheet_tournament import save_tournament
+
+_Candidate = str | Callable[[str], object] | Mapping[str, Any]
+Candidates = Sequence[_Candidate] | Mapping[str, _Candidate]
+"""Columns, functions, or dicts of a candidate's keys. A mapping gives their names."""
 
 
 def run(
-    tournament: Source,
+    tournament: Source | Table,
     *,
+    candidates: Candidates | None = None,
+    judge: str | Mapping[str, Any] | Judge | None = None,
+    save: str | os.PathLike[str] | None = None,
+    label: str | None = None,
     store: Location = None,
     address: str | None = None,
     fresh: bool = False,
     yes: bool = False,
     progress: OnProgress | None = None,
     stop: threading.Event | None = None,
+    **settings: Any,
 ) -> Result:
     """Run a tournament as a new batch.
+
+    `tournament` is a tournament file, or a table with a row for each question: a file, a Polars or
+    pandas frame, or a list of dicts. A table needs `candidates`, the incumbent first, and a `judge`
+    such as "openai:MODEL". A candidate is a column, or a function from the prompt to an output,
+    plain or async. `settings` are `columns`, `missing`, `base_url`, `api_key_env`, `rubric`,
+    `max_calls`, `max_cost`, and any key of a tournament file. `save` writes that file.
+    `label` is a note to know the batch by.
 
     A quarantine or an outage is a result, not an error: look at `status`. `address` joins the Ray
     cluster that this machine is a node of: its head's HOST:PORT, or "auto". `fresh` reuses no
     output or verdict of earlier batches. `yes` allows over 10,000 calls without a budget. Setting
     `stop` ends the run as `incomplete` once the calls in flight are stored.
     """
-    prepared = prepare_tournament(tournament, store, fresh, workers_here=not address)
+    settings |= {"candidates": candidates, "judge": judge, "save": save}
+    prepared, functions = _prepare(tournament, settings, store, fresh, address, label)
     check_size(prepared.setup, yes)
     with checked_cluster(address, prepared.setup.tournament):
         with open_store(store, create=True) as opened:
             batch = prepared.freeze(opened)
         del prepared
-        return attempt(batch, Changes(), store, checked=True, progress=progress, stop=stop)
+        return _drive(batch, functions, Changes(), store, progress, stop, checked=True)
 
 
-def submit(tournament: Source, *, address: str, fresh: bool = False, yes: bool = False) -> str:
+def submit(
+    tournament: Source,
+    *,
+    address: str,
+    fresh: bool = False,
+    yes: bool = False,
+    label: str | None = None,
+) -> str:
     """Start a batch as a job on a Ray cluster, and return its id once the driver holds it.
 
     `address` is the URL of the cluster's Jobs API. What the tournament's files hold is sent, and
@@ -53,7 +88,7 @@ def submit(tournament: Source, *, address: str, fresh: bool = False, yes: bool =
     """
     with tempfile.TemporaryDirectory() as empty:
         prepared = prepare_tournament(
-            tournament, Path(empty, "store.db"), fresh, workers_here=False
+            tournament, Path(empty, "store.db"), fresh, workers_here=False, label=label
         )
     check_size(prepared.setup, yes)
     inputs, baselines = prepared.inputs, prepared.setup.baselines
@@ -64,10 +99,20 @@ def submit(tournament: Source, *, address: str, fresh: bool = False, yes: bool =
 
 
 def dry_run(
-    tournament: Source, *, store: Location = None, address: str | None = None, fresh: bool = False
+    tournament: Source | Table,
+    *,
+    candidates: Candidates | None = None,
+    judge: str | Mapping[str, Any] | Judge | None = None,
+    save: str | os.PathLike[str] | None = None,
+    label: str | None = None,
+    store: Location = None,
+    address: str | None = None,
+    fresh: bool = False,
+    **settings: Any,
 ) -> Plan:
-    """Check everything and estimate calls, tokens and cost. Calls nobody and stores nothing."""
-    prepared = prepare_tournament(tournament, store, fresh, workers_here=not address)
+    """Check all that `run` would, and estimate calls, tokens and cost. Calls nobody."""
+    settings |= {"candidates": candidates, "judge": judge, "save": save}
+    prepared, _ = _prepare(tournament, settings, store, fresh, address, label)
     with checked_cluster(address, prepared.setup.tournament):
         return prepared.preview()
 
@@ -75,6 +120,7 @@ def dry_run(
 def resume(
     batch: str,
     *,
+    candidates: Candidates = (),
     store: Location = None,
     address: str | None = None,
     max_calls: int | None = None,
@@ -91,9 +137,10 @@ def resume(
 
     The limits replace those of the tournament file, and count what is already spent. Excluding
     candidates or accepting failures takes a `reason`, which stays on record with `who`.
+    `candidates` gives a batch its functions again, in another process than the one that began it.
     """
     changes = changes_from(max_calls, max_cost, concurrency, exclude, accept_failures, reason, who)
-    return attempt(batch, changes, store, address=address, progress=progress, stop=stop)
+    return _drive(batch, functions_in(candidates), changes, store, progress, stop, address=address)
 
 
 def cancel(batch: str, *, store: StoreRef = None) -> bool:
@@ -124,3 +171,43 @@ def changes_from(
         )
     except ValidationError as error:
         raise refusal(error) from None
+
+
+def _prepare(
+    source: Any,
+    settings: Mapping[str, Any],
+    store: Location,
+    fresh: bool,
+    address: str | None,
+    label: str | None,
+) -> tuple[Prepared, Functions]:
+    prepare = partial(prepare_tournament, workers_here=not address, label=label)
+    given = {key: value for key, value in settings.items() if value is not None}
+    if not is_sheet(source, given):
+        return prepare(source, store, fresh), {}
+    save = given.pop("save", None)
+    sheet = read_sheet(source, given)
+    prepared = prepare(sheet, store, fresh)
+    if save:
+        save_tournament(sheet.inputs.tournament, save)
+    return prepared, sheet.functions
+
+
+def _drive(
+    batch: str,
+    functions: Functions,
+    changes: Changes,
+    store: Location,
+    progress: OnProgress | None,
+    stop: threading.Event | None,
+    **how: Any,
+) -> Result:
+    if functions:
+        with open_store(store) as opened:
+            batch = opened.batches.find(batch)
+            keep_functions(batch, opened, functions)
+    with attended(progress, stop) as (progress, stop):
+        result = attempt(batch, changes, store, progress=progress, stop=stop, **how)
+        if result.status != "incomplete":
+            forget_functions(result)
+        return remember(result, store)

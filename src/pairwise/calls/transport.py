@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 from pairwise.records.inputs.tasks import Files
-from pairwise.records.settings.candidates import LiveCandidate
+from pairwise.records.settings.candidates import WorkerCandidate
 from pairwise.records.settings.models import Model
 from pairwise.workers.workers import start_workers
 
@@ -42,7 +42,7 @@ class Transports(Protocol):
     def for_model(self, model: Model) -> AbstractContextManager[Transport]: ...
 
     def for_candidate(
-        self, candidate: LiveCandidate, folders: Mapping[str, Files]
+        self, candidate: WorkerCandidate, folders: Mapping[str, Files]
     ) -> AbstractContextManager[Transport]: ...
 
     def for_verifiers(self, folders: Mapping[str, Files]) -> AbstractContextManager[Transport]: ...

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from pairwise.batch.attempt import Attempt
 from pairwise.batch.driver import run_batch
 from pairwise.batch.imported import check_may_run
+from pairwise.batch.outputs.functions import require_functions
 from pairwise.batch.plan.preflight import needs_of, preflight
 from pairwise.batch.results.approvals import with_credentials
 from pairwise.calls.controls import OnProgress
@@ -51,6 +52,7 @@ def attempt(
         if result.status not in ("queued", "running", "incomplete") and not decided:
             return with_credentials(result, opened)
         check_may_run(batch, opened)
+        require_functions(batch, opened, changes.exclude)
         setup = _amended(opened.batches.setup(batch), changes)
         if not checked:
             inputs = opened.batches.inputs(batch)
@@ -85,6 +87,7 @@ def attempt(
 def check_changes(store: Store, batch: str, changes: Changes) -> None:
     """Refuse what a resume with these changes would refuse."""
     check_may_run(batch, store)
+    require_functions(batch, store, changes.exclude)
     _decisions(store, batch, changes)
     _amended(store.batches.setup(batch), changes)
 

@@ -9,8 +9,10 @@ from pairwise.batch.plan.prepare import Prepared, prepare
 from pairwise.errors import InputError
 from pairwise.processes.git import commit_of
 from pairwise.readers.formats.files import as_path
+from pairwise.readers.formats.yaml_files import locate
 from pairwise.readers.inputs.baselines import read_baselines
-from pairwise.readers.inputs.tournament import dotted, load_inputs, locate
+from pairwise.readers.inputs.sheet_tournament import Sheet
+from pairwise.readers.inputs.tournament import dotted, load_inputs
 from pairwise.records.inputs.frozen import Inputs
 from pairwise.records.judging.plans import Setup
 from pairwise.records.settings.tournament import Tournament
@@ -18,6 +20,7 @@ from pairwise.records.versions.history import BaselineFile
 from pairwise.store.store import Location, open_store
 
 MAX_UNCONFIRMED_CALLS = 10_000
+MAX_LABEL = 200
 _WANTED = "a tournament file that names the tables, or a `Tournament`"
 
 Source = str | os.PathLike[str] | Tournament
@@ -45,20 +48,26 @@ def enqueue(
 
 
 def prepare_tournament(
-    source: Source | Inputs,
+    source: Source | Sheet | Inputs,
     location: Location,
     fresh: bool,
     baselines: BaselineFile | None = None,
     *,
     workers_here: bool,
+    label: str | None = None,
 ) -> Prepared:
-    path = None if isinstance(source, Tournament | Inputs) else as_path(source, _WANTED)
+    if label is not None and not (isinstance(label, str) and len(label) <= MAX_LABEL):
+        raise InputError(f"--label must be text of at most {MAX_LABEL} characters.\nShorten it.")
+    path = None if isinstance(source, Tournament | Sheet | Inputs) else as_path(source, _WANTED)
     if isinstance(source, Inputs):
         inputs = source
     else:
-        inputs = load_inputs(source if isinstance(source, Tournament) else Path(source))
+        if isinstance(source, Sheet):
+            inputs = source.inputs
+        else:
+            inputs = load_inputs(source if isinstance(source, Tournament) else Path(source))
         folder = path.parent if path else Path()
-        inputs = inputs.model_copy(update={"commit": commit_of(folder)})
+        inputs = inputs.model_copy(update={"commit": commit_of(folder), "label": label or None})
         if file := inputs.tournament.calibration.baseline:
             baselines = read_baselines(folder / file)
     preflight(inputs, partial(locate, path) if path else dotted, workers_here=workers_here)

@@ -65,6 +65,11 @@ def check_command(
         raise InputError(f"`command`: `{program}` is not executable.\nRun: chmod +x {program}")
 
 
+def secret_variables(environ: Mapping[str, str]) -> dict[str, str]:
+    """Those that are named like a secret, for code that sees the whole environment."""
+    return {name: value for name, value in environ.items() if _SECRET_NAME.search(name)}
+
+
 def value_masker(passed: Mapping[str, str]) -> Masker:
     """Masks the values that could be secrets, and reports those that surely are."""
     names: dict[str, str] = {}

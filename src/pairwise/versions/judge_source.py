@@ -13,10 +13,10 @@ from pairwise.calls.budget import Ledger
 from pairwise.calls.controls import Controls, Meter, OnProgress
 from pairwise.errors import InputError
 from pairwise.readers.formats.files import suffix
-from pairwise.readers.formats.yaml_files import read_yaml
+from pairwise.readers.formats.yaml_files import locate, read_yaml
 from pairwise.readers.inputs.anchors import read_anchors
 from pairwise.readers.inputs.baselines import read_baselines
-from pairwise.readers.inputs.tournament import locate, read_tournament
+from pairwise.readers.inputs.tournament import read_tournament
 from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.inputs.frozen import Inputs
 from pairwise.records.settings.tournament import Tournament

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from pairwise.records.inputs.tasks import Files
-from pairwise.records.settings.candidates import LiveCandidate
+from pairwise.records.settings.candidates import WorkerCandidate
 from pairwise.records.settings.models import Model
 from pairwise.workers import handlers, placement
 from pairwise.workers.cluster.local_ray import local_ray
@@ -40,7 +40,7 @@ class Workers:
         return _pool(handler, places, model.concurrency, self._idle, depth)
 
     def for_candidate(
-        self, candidate: LiveCandidate, folders: Mapping[str, Files]
+        self, candidate: WorkerCandidate, folders: Mapping[str, Files]
     ) -> "AbstractContextManager[Pool]":
         if isinstance(candidate, Model):
             return self.for_model(candidate)
@@ -80,6 +80,6 @@ def _pool(
 
 @contextmanager
 def start_workers() -> Iterator[Workers]:
-    """Start a private Ray and stop it afterwards, unless this process has joined one."""
-    with local_ray() as idle:
+    """Start a private Ray, which stays for later runs, unless this process has a Ray."""
+    with local_ray(stay=True) as idle:
         yield Workers(idle)

@@ -5,11 +5,9 @@ from typing import Any
 
 import yaml
 
-from pairwise.errors import InputError
-from pairwise.readers.inputs.validation import validate
 from pairwise.records.files.formats import ImportFormat
 from pairwise.records.settings.candidates import RecordedCandidate
-from pairwise.records.settings.models import EMBEDDED_JUDGE, Model
+from pairwise.records.settings.models import EMBEDDED_JUDGE
 
 _EMBEDDED = {"provider": "local", "model": EMBEDDED_JUDGE}
 _TEXT = """\
@@ -35,21 +33,6 @@ _WEAK = """\
 # This judge runs on your machine and needs no key. It is slow and weak: for real work, write
 # {provider: openai, model: your-model}, and `assistant` or `coding` as the anchors.
 """
-
-
-def model_settings(spec: str, base_url: str | None) -> dict[str, str]:
-    """The settings for PROVIDER:MODEL."""
-    provider, _, name = spec.partition(":")
-    if provider not in ("openai", "anthropic", "local") or not name.strip():
-        raise InputError(
-            f'"{spec}" is not PROVIDER:MODEL.\n'
-            "Write openai:NAME (for any compatible server), anthropic:NAME or local:NAME."
-        )
-    settings = {"provider": provider, "model": name}
-    if base_url and provider == "openai":
-        settings["base_url"] = base_url
-    validate(Model, settings, lambda _: spec)
-    return settings
 
 
 def tournament_text(

@@ -1,7 +1,8 @@
 import pytest
 
 from pairwise.readers import limits
-from pairwise.readers.inputs.tournament import load_inputs, locate, read_tournament
+from pairwise.readers.formats.yaml_files import locate
+from pairwise.readers.inputs.tournament import load_inputs, read_tournament
 from pairwise.records.inputs.frozen import Inputs
 from tests.readers.projects import TASKS, load, project, refusal, write
 

@@ -1,12 +1,15 @@
 """Get every output of the candidates that pairwise runs: from an earlier batch, or by running."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing
 
 from pairwise.batch.attempt import Attempt
+from pairwise.batch.outputs.functions import functions_of
 from pairwise.batch.outputs.verify import screened
 from pairwise.calls.billing import Billing
 from pairwise.calls.caller import WORKER_RETRIES, Caller, Request
-from pairwise.calls.transport import Transports
+from pairwise.calls.transport import Transport, Transports
+from pairwise.candidates.function import FunctionTransport
 from pairwise.candidates.model import Prompter, output_of
 from pairwise.errors import StoppedError
 from pairwise.providers.prices import BYTES_PER_TOKEN, size_of
@@ -16,7 +19,13 @@ from pairwise.records.inputs.tasks import Output, Task
 from pairwise.records.judging.calls import Exchange
 from pairwise.records.judging.pairs import Failure
 from pairwise.records.judging.plans import PlanItem
-from pairwise.records.settings.candidates import CommandCandidate, LiveCandidate, ModelCandidate
+from pairwise.records.settings.candidates import (
+    CommandCandidate,
+    FunctionCandidate,
+    HttpCandidate,
+    LiveCandidate,
+    ModelCandidate,
+)
 from pairwise.records.settings.models import Usage
 from pairwise.store.batches.outputs import StoredOutput
 from pairwise.store.store import Store
@@ -99,9 +108,13 @@ class Producer:
         """
         candidate, controls = self.candidate, attempt.controls
         name, lost = f'Candidate "{candidate.name}"', None
-        retries = WORKER_RETRIES if isinstance(candidate, CommandCandidate) else candidate.retries
+        retries = (
+            candidate.retries
+            if isinstance(candidate, HttpCandidate | ModelCandidate)
+            else WORKER_RETRIES
+        )
         controls.meter.begin(f"Running {candidate.name}", len(units), "outputs")
-        with transports.for_candidate(candidate, self._inputs.folders) as transport:
+        with self._transport(transports, attempt) as transport:
             caller = Caller(transport, name, controls, retries, self._model and self._model[1])
             for replies in caller.stream(map(self._request, units), self._read, try_all=last_try):
                 arrived, failed = [], []
@@ -119,6 +132,15 @@ class Producer:
                 f"{name} could not be reached for every task: {lost.detail}\n"
                 "Resume to try again, or with --accept-failures to go on without those tasks."
             )
+
+    def _transport(
+        self, transports: Transports, attempt: Attempt
+    ) -> AbstractContextManager[Transport]:
+        candidate = self.candidate
+        if not isinstance(candidate, FunctionCandidate):
+            return transports.for_candidate(candidate, self._inputs.folders)
+        function = functions_of(attempt.lease.batch, attempt.store)[candidate.name]
+        return closing(FunctionTransport(candidate, function))
 
     def _request(self, unit: Unit) -> Request[Unit]:
         task, trial = unit

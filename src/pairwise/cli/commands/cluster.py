@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from pairwise.cli.commands.run import FileArgument, FreshOption, YesOption
+from pairwise.cli.commands.run import FreshOption, LabelOption, YesOption
 from pairwise.cli.commands.show import EXIT_CODES
 from pairwise.cli.terminal.console import JsonOption, StoreOption, err, print_json, say
 from pairwise.cli.terminal.jobs import show_started, show_submitted
@@ -23,7 +23,8 @@ Batch = Annotated[str, typer.Argument(help="A batch's name or id, or `latest`.")
 @commands.command()
 def submit(
     address: Annotated[str, _ADDRESS],
-    file: FileArgument = Path("tournament.yaml"),
+    file: Annotated[Path, typer.Argument(help="The tournament file.")] = Path("tournament.yaml"),
+    label: LabelOption = None,
     fresh: FreshOption = False,
     yes: YesOption = False,
     store: Annotated[str | None, typer.Option(hidden=True)] = None,
@@ -38,7 +39,8 @@ def submit(
     if store:  # Every other command takes it, so it gets an answer and not a usage error.
         cluster.check_store(store)
         err.print("`--store` is not sent: the batch goes to the head's PAIRWISE_STORE.")
-    show_started(tournaments.submit(file, address=address, fresh=fresh, yes=yes), address, as_json)
+    batch = tournaments.submit(file, address=address, fresh=fresh, yes=yes, label=label)
+    show_started(batch, address, as_json)
 
 
 @commands.command()

@@ -1,13 +1,16 @@
 """`pairwise init`, `run` and `resume`."""
 
+import csv
 import shlex
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from pairwise.cli.commands.column_option import mapping
 from pairwise.cli.commands.show import finish
 from pairwise.cli.terminal import json_output
 from pairwise.cli.terminal.console import (
@@ -23,14 +26,21 @@ from pairwise.cli.terminal.console import (
 if TYPE_CHECKING:
     from pairwise.records.results.batch import Result
 
-FileArgument = Annotated[Path, typer.Argument(help="The tournament file.")]
 FreshOption = Annotated[
     bool, typer.Option("--fresh", help="Reuse no output or verdict of earlier batches.")
+]
+LabelOption = Annotated[
+    str | None,
+    typer.Option(metavar="TEXT", help="A note to know the batch by, such as what changed."),
 ]
 YesOption = Annotated[
     bool, typer.Option("--yes", "-y", help="Allow over 10,000 calls without a budget.")
 ]
 _JOIN = "Join the Ray cluster that this machine is a node of: its head's HOST:PORT, or `auto`."
+
+
+def _for_table(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=f"With a table: {text}", show_default=False)
 
 
 def init(
@@ -49,7 +59,39 @@ def init(
 
 
 def run(
-    file: FileArgument = Path("tournament.yaml"),
+    file: Annotated[
+        Path, typer.Argument(help="A tournament file, or a table with a column for each candidate.")
+    ] = Path("tournament.yaml"),
+    candidates: Annotated[
+        list[str] | None, _for_table("A,B", "the columns of outputs, the incumbent first.")
+    ] = None,
+    judge: Annotated[
+        str | None, _for_table("PROVIDER:MODEL", "openai:MODEL, anthropic:MODEL or local:MODEL.")
+    ] = None,
+    base_url: Annotated[str | None, _for_table("URL", "the judge's server.")] = None,
+    api_key_env: Annotated[
+        str | None, _for_table("VARIABLE", "the variable that holds the judge's key.")
+    ] = None,
+    rubric: Annotated[str | None, _for_table("TEXT", "what makes an output better.")] = None,
+    column: Annotated[
+        list[str] | None,
+        _for_table("MEANING=NAME", "the column of the question, id, reference or tags."),
+    ] = None,
+    missing: Annotated[
+        str | None, _for_table("error|lose|skip", "what a blank cell means. Default: error.")
+    ] = None,
+    max_calls: Annotated[int | None, _for_table("N", "the most calls to the judge.")] = None,
+    max_cost: Annotated[float | None, _for_table("DOLLARS", "the most to spend.")] = None,
+    anchors: Annotated[
+        str | None, _for_table("FILE|SET", "pairs with known answers, which test the judge.")
+    ] = None,
+    name: Annotated[
+        str | None, _for_table("TEXT", "the tournament's name. Default: the file's.")
+    ] = None,
+    save: Annotated[
+        Path | None, _for_table("FILE", "also write the equivalent tournament file.")
+    ] = None,
+    label: LabelOption = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check everything and show the cost; call nobody.")
     ] = False,
@@ -63,13 +105,31 @@ def run(
     """Check the judge, judge the pairs in both orders, and rank."""
     from pairwise.api import tournaments
 
+    options: dict[str, Any] = {
+        "candidates": [*chain(*csv.reader(candidates))] if candidates else None,
+        "columns": mapping(column) or None,
+        "judge": judge,
+        "base_url": base_url,
+        "api_key_env": api_key_env,
+        "rubric": rubric,
+        "missing": missing,
+        "max_calls": max_calls,
+        "max_cost": max_cost,
+        "anchors": anchors,
+        "name": name,
+        "save": save,
+        "label": label,
+        "store": store,
+        "address": address,
+        "fresh": fresh,
+    }
     if not dry_run:
-        start = partial(tournaments.run, file, store=store, address=address, fresh=fresh, yes=yes)
+        start = partial(tournaments.run, file, yes=yes, **options)
         drive(start, store, as_json, detail=detail)
         return
     from pairwise.report.outlines.dry_run import dry_run_outline
 
-    plan = tournaments.dry_run(file, store=store, address=address, fresh=fresh)
+    plan = tournaments.dry_run(file, **options)
     emit(plan, dry_run_outline, as_json)
 
 

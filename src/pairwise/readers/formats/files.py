@@ -14,10 +14,13 @@ from typing import BinaryIO, TextIO, cast
 
 from pairwise.errors import InputError
 from pairwise.readers import limits
+from pairwise.readers.formats.memory import FRAME
 
 JSON = (".jsonl", ".ndjson", ".json")
 CSV = (".csv", ".tsv", ".txt")
 WORKBOOK = (".xlsx", ".xlsm")
+TABLES = (*WORKBOOK, ".xls", ".ods", ".csv", ".tsv", ".parquet", ".jsonl", ".ndjson")
+"""The endings that only a table has."""
 
 
 def as_path(given: object, what: str) -> Path:
@@ -51,7 +54,8 @@ def place_in(path: Path, line: int) -> str:
     """Such as "line 12", in the unit that the file's format has."""
     if line < 0:  # Records inside one JSON object are counted, for lack of lines.
         return f"record {-line}"
-    return f"{'row' if suffix(path) in (*WORKBOOK, '.parquet') else 'line'} {line}"
+    has_rows = suffix(path) in (*WORKBOOK, ".parquet") or path == FRAME
+    return f"{'row' if has_rows else 'line'} {line}"
 
 
 @contextmanager

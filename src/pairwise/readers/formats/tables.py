@@ -17,6 +17,7 @@ from pairwise.readers.formats.cells import as_label, as_text, column_names, from
 from pairwise.readers.formats.csv_files import csv_records
 from pairwise.readers.formats.files import CSV, JSON, WORKBOOK, place_in, suffix
 from pairwise.readers.formats.json_files import json_records
+from pairwise.readers.formats.memory import Frame
 
 if TYPE_CHECKING:
     import polars as pl
@@ -60,9 +61,14 @@ class Table:
         return _place(self.path, self.lines[row])
 
 
-def read_rows(path: Path, expected: Collection[str] = ()) -> Iterator[Row]:
-    """Stream a table's rows. A table without any is empty, not an error."""
-    for line, values in _records(path, expected):
+def read_rows(
+    path: Path, expected: Collection[str] = (), frame: Frame | None = None
+) -> Iterator[Row]:
+    """Stream the rows of a file, or of the `frame` that stands in for it. There may be none."""
+    records = (
+        _records(path, expected) if frame is None else _named(path, enumerate(frame), expected)
+    )
+    for line, values in records:
         if not all(map(is_blank, values.values())):
             yield Row(path, line, values)
 
@@ -91,7 +97,7 @@ def namer(expected: Collection[str]) -> Callable[[tuple[str, ...]], list[str]]:
 def _records(path: Path, expected: Collection[str]) -> Iterator[tuple[int, dict[str, Any]]]:
     kind = suffix(path)
     if kind in JSON:
-        return _with_column_names(path, expected)
+        return _named(path, json_records(path, expected), expected)
     if kind in CSV:
         return csv_records(path, expected)
     if kind in WORKBOOK:
@@ -110,11 +116,11 @@ def _records(path: Path, expected: Collection[str]) -> Iterator[tuple[int, dict[
     )
 
 
-def _with_column_names(
-    path: Path, expected: Collection[str]
+def _named(
+    path: Path, records: Iterator[tuple[int, dict[str, Any]]], expected: Collection[str]
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     names = namer(expected)
-    for line, record in json_records(path, expected):
+    for line, record in records:
         try:
             yield line, dict(zip(names(tuple(record)), record.values(), strict=True))
         except InputError as error:

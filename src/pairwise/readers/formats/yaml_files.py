@@ -14,7 +14,7 @@ import yaml
 
 from pairwise.errors import InputError
 from pairwise.readers import limits
-from pairwise.readers.formats.files import WORKBOOK, not_utf8, open_text, suffix, too_deep
+from pairwise.readers.formats.files import TABLES, not_utf8, open_text, suffix, too_deep
 
 Keys = tuple[str | int, ...]
 
@@ -93,7 +93,7 @@ class Document:
 
 
 def read_yaml(path: Path) -> Document:
-    if suffix(path) in (*WORKBOOK, ".xls", ".ods", ".csv", ".tsv", ".parquet", ".jsonl", ".ndjson"):
+    if suffix(path) in TABLES:
         raise InputError(
             f"{path} is a table, but a tournament file (YAML) is needed here.\n"
             "Name the table under `tasks` or `outputs` in one; `pairwise init` writes an example."

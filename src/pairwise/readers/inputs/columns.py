@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pairwise.errors import InputError
 from pairwise.readers.formats.cells import normalise
+from pairwise.readers.formats.memory import Frame
 from pairwise.readers.formats.tables import Row, read_rows
 from pairwise.readers.notes import note
 from pairwise.readers.problems import closest, short, some
@@ -32,7 +33,7 @@ class Columns:
     `usual` gives each meaning's names, its own first. That one wins over the others; two of the
     others are ambiguous. `fallback` names count only where no usual one is there. For a meaning in
     `optional`, which only helps, the first name that is there will do. `shown` is the file's name
-    in notes.
+    in notes. The columns in `taken` hold something else, and have none of these meanings.
     """
 
     def __init__(
@@ -45,11 +46,12 @@ class Columns:
         mapped: Mapped | None = None,
         setting: str | None = None,
         shown: str | None = None,
+        taken: Collection[str] = (),
     ) -> None:
         self.path, self.shown = path, shown or str(path)
         self.notes: dict[str, None] = {}
         self._usual, self._fallback, self._setting = usual, fallback or {}, setting
-        self._optional = optional
+        self._optional, self._taken = optional, set(taken)
         self._mapped = {
             meaning: tuple(map(normalise, [names] if isinstance(names, str) else names))
             for meaning, names in (mapped or {}).items()
@@ -57,13 +59,13 @@ class Columns:
         groups = self._usual, self._fallback, self._mapped
         self._names = {name for group in groups for names in group.values() for name in names}
 
-    def rows(self) -> Iterator[tuple[Row, Found]]:
+    def rows(self, frame: Frame | None = None) -> Iterator[tuple[Row, Found]]:
         """Each row, with its columns. Records of JSON need not all have the same ones."""
         keys: tuple[str, ...] = ()
         found: Found = {}
         unseen = {name for names in self._mapped.values() for name in names}
         row = None
-        for row in read_rows(self.path, self._names):
+        for row in read_rows(self.path, self._names | self._taken, frame):
             if keys != (keys := tuple(row.values)):
                 found = self._find(row)
                 unseen -= set(keys)
@@ -87,6 +89,7 @@ class Columns:
             if (present := tuple(name for name in names if name in row.values))
         }
         free = row.values.keys() - {name for names in found.values() for name in names}
+        free -= self._taken
         spare = set(free)  # `text` can stand in for one meaning only.
         for meaning, usual in self._usual.items():
             present = tuple(name for name in usual if name in free) or tuple(
@@ -144,6 +147,13 @@ def check_meanings(mapped: Mapped, meanings: Collection[str], several: str = "")
             f"A column is given for `{short(unknown[0])}`, which is not read from this file.\n"
             f"Use one of: {', '.join(meanings)}."
         )
+
+
+def no_column(path: Path, name: str, present: Collection[str]) -> str:
+    """The message for a column that the user names and the table lacks."""
+    nearest = closest(normalise(name), present, cutoff=0.5)
+    guess = f"Did you mean `{nearest}`? " if nearest else ""
+    return f"{path} has no column `{short(name)}`.\n{guess}Its columns are: {some(present, 30)}."
 
 
 def column(found: Found, meaning: str) -> str | None:

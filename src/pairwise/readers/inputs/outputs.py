@@ -6,7 +6,8 @@ from pathlib import Path
 
 from pairwise.errors import InputError
 from pairwise.readers import limits
-from pairwise.readers.formats.files import WORKBOOK, relative, suffix
+from pairwise.readers.formats.cells import is_blank, normalise
+from pairwise.readers.formats.files import WORKBOOK, place_in, relative, suffix
 from pairwise.readers.formats.tables import Row
 from pairwise.readers.inputs.columns import Columns, Found, column
 from pairwise.readers.inputs.conversations import prompt_of
@@ -16,7 +17,7 @@ from pairwise.readers.inputs.swe_bench_results import with_results
 from pairwise.readers.inputs.tasks import TaskSet, prompt_key
 from pairwise.readers.problems import Problems, count, short, some
 from pairwise.records.inputs.tasks import Output
-from pairwise.records.settings.candidates import RecordedCandidate
+from pairwise.records.settings.candidates import ColumnCandidate, RecordedCandidate
 
 _FULL_CELL = 32_767
 """The most characters that Excel holds in a cell."""
@@ -32,7 +33,7 @@ class _Reading:
 
     path: Path
     shown: str
-    candidate: RecordedCandidate
+    candidate: RecordedCandidate | ColumnCandidate
     outputs: dict[Slot, Output] = field(default_factory=dict)
     lines: dict[Slot, int] = field(default_factory=dict)
     strangers: dict[str, str] = field(default_factory=dict)
@@ -55,22 +56,18 @@ def read_outputs(
 ) -> tuple[tuple[Output, ...], list[str]]:
     """The outputs in the order of the tasks, and notes on what was left out or decided."""
     path = base / candidate.outputs
-    reading = _read_rows(_Reading(path, relative(path, base), candidate), tasks)
+    reading = _read_rows(_Reading(path, relative(path, base), candidate), candidate, tasks)
     with Problems() as problems:
         with problems.noting():
             _settle_strangers(reading, tasks)
         with problems.noting():
-            _settle_repeats(reading)
+            _settle_repeats(reading, candidate)
         if not reading.outputs:
             raise InputError(
                 f"{reading.path} has no output for any task of {tasks.path} "
                 f"({some(tasks.chosen)}).\nCheck that the two files belong together."
             )
-        trials = _number_trials(reading)
-        _note_defects(reading)
-        _settle_missing(reading, tasks, trials)
-    slots = ((task, trial) for task in tasks.chosen for trial in range(len(trials)))
-    outputs = tuple(reading.outputs[slot] for slot in slots if slot in reading.outputs)
+        outputs = _in_order(reading, tasks)
     if candidate.results is not None:
         path = base / candidate.results
         outputs, notes = with_results(outputs, path, candidate, tasks.places)
@@ -78,8 +75,39 @@ def read_outputs(
     return outputs, reading.notes
 
 
-def _read_rows(reading: _Reading, tasks: TaskSet) -> _Reading:
-    candidate = reading.candidate
+def read_column(
+    candidate: ColumnCandidate, tasks: TaskSet, base: Path
+) -> tuple[tuple[Output, ...], list[str]]:
+    """As `read_outputs`, for a column of the tasks' table. There, a blank cell is no output."""
+    name = normalise(candidate.column)
+    reading = _Reading(tasks.path, f"{relative(tasks.path, base)}, `{short(name)}`", candidate)
+    found: Found = {"output": (name,), "trial": ("trial",)}
+    with Problems() as problems:
+        for task_id, row in tasks.cells:
+            if task_id in tasks.chosen and not is_blank(row.values[name]):
+                with problems.noting():
+                    _keep(reading, output_of(row, found, task_id), row)
+        for slot, place in reading.conflicts:
+            first = place_in(tasks.path, reading.lines[slot])
+            problems.add(
+                f"{place} repeats the task and trial of {first}.\nNumber it, or remove it."
+            )
+    if not reading.outputs:
+        raise InputError(
+            f"{tasks.path}: every cell of `{short(name)}` is blank.\nName another column."
+        )
+    return _in_order(reading, tasks), reading.notes
+
+
+def _in_order(reading: _Reading, tasks: TaskSet) -> tuple[Output, ...]:
+    trials = _number_trials(reading)
+    _note_defects(reading)
+    _settle_missing(reading, tasks, trials)
+    slots = ((task, trial) for task in tasks.chosen for trial in range(len(trials)))
+    return tuple(reading.outputs[slot] for slot in slots if slot in reading.outputs)
+
+
+def _read_rows(reading: _Reading, candidate: RecordedCandidate, tasks: TaskSet) -> _Reading:
     columns = Columns(
         reading.path,
         USUAL,
@@ -144,7 +172,10 @@ def _keep(reading: _Reading, output: Output | None, row: Row) -> None:
         reading.repeats.append(output.task_id)
     else:
         reading.conflicts.append((slot, row.place))
-        if reading.candidate.duplicates == "last":
+        if (
+            isinstance(reading.candidate, RecordedCandidate)
+            and reading.candidate.duplicates == "last"
+        ):
             reading.outputs[slot] = output
 
 
@@ -168,7 +199,7 @@ def _settle_strangers(reading: _Reading, tasks: TaskSet) -> None:
     )
 
 
-def _settle_repeats(reading: _Reading) -> None:
+def _settle_repeats(reading: _Reading, candidate: RecordedCandidate) -> None:
     if reading.repeats:
         rows = count(len(reading.repeats), "identical repeat")
         reading.note(f"left out {rows} ({some(reading.repeats)})")
@@ -176,11 +207,11 @@ def _settle_repeats(reading: _Reading) -> None:
         return
     ids = dict.fromkeys(task for (task, _), _ in reading.conflicts)
     these = f"different outputs for {count(len(ids), 'task')} ({some(ids)})"
-    if (kept := reading.candidate.duplicates) != "error":
+    if (kept := candidate.duplicates) != "error":
         reading.note(f"of {these}, the {kept} counts")
         return
     slot, place = reading.conflicts[0]
-    first = Row(reading.path, reading.lines[slot], {}).place.removeprefix(f"{reading.path}, ")
+    first = place_in(reading.path, reading.lines[slot])
     raise InputError(
         f"{place} is a duplicate of {first}: the file has {these}.\n"
         "Number them in a `trial` column, or set `duplicates: first` or `duplicates: last` on "
@@ -246,6 +277,14 @@ def _settle_missing(reading: _Reading, tasks: TaskSet, trials: list[int]) -> Non
     names = [task if unit == "tasks" else f"{task} trial {trials[n]}" for task, n in missing[:4]]
     these = f"no output for {len(missing):,} of {len(slots):,} {unit} ({some(names)})"
     candidate = reading.candidate
+    if isinstance(candidate, ColumnCandidate):
+        rows = (tasks.places[task].removeprefix(f"{tasks.path}, ") for task, _ in missing[:4])
+        these = f"{len(missing):,} of {len(slots):,} cells are blank ({some(list(rows))})"
+        if candidate.missing == "error":
+            raise InputError(
+                f"{tasks.path}, `{short(candidate.column)}`: {these}.\nFill them in, or set "
+                "`missing`: --missing lose counts them as losses, and skip leaves their pairs out."
+            )
     if candidate.missing == "error":
         raise InputError(
             f"{reading.path} has {these}; the first is at {tasks.places[missing[0][0]]}."

@@ -2,21 +2,31 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pairwise.errors import InputError
-from pairwise.readers.formats.cells import as_label, as_text, is_blank, near_duplicates
+from pairwise.readers.formats.cells import as_label, as_text, is_blank, near_duplicates, normalise
 from pairwise.readers.formats.files import relative
+from pairwise.readers.formats.memory import Frame
 from pairwise.readers.formats.tables import Row
-from pairwise.readers.inputs.columns import CONVERSATIONS, PROMPT, TASK_ID, Columns, Found, column
+from pairwise.readers.inputs.columns import (
+    CONVERSATIONS,
+    PROMPT,
+    TASK_ID,
+    Columns,
+    Found,
+    column,
+    no_column,
+)
 from pairwise.readers.inputs.conversations import by_turn, list_in, listed, prompt_of
 from pairwise.readers.problems import Problems, short
 from pairwise.records.base import digest
 from pairwise.records.inputs.tasks import Task, TaskFile
 
-_USUAL = {
+USUAL = {
     "id": ("id", *(name for name in TASK_ID if name != "id")),
     "prompt": PROMPT,
     # Not `answer` or `output`: a candidate's outputs file can serve as the tasks file.
@@ -24,7 +34,7 @@ _USUAL = {
     "tags": ("tags",),
     "workspace": ("workspace",),
 }
-_FALLBACK = {"id": ("key",), "prompt": ("text", *CONVERSATIONS), "tags": ("tag", "category")}
+FALLBACK = {"id": ("key",), "prompt": ("text", *CONVERSATIONS), "tags": ("tag", "category")}
 
 
 @dataclass(frozen=True)
@@ -41,23 +51,32 @@ class TaskSet:
     has_ids: bool
     subset: bool
     notes: tuple[str, ...]
+    cells: list[tuple[str, Row]]
+    """Of each row, the task's id, and the trial and candidates' columns, if the table has such."""
 
 
-def read_tasks(spec: str | TaskFile, base: Path) -> TaskSet:
+def read_tasks(
+    spec: str | TaskFile, base: Path, outputs: Collection[str] = (), frame: Frame | None = None
+) -> TaskSet:
+    """`outputs` are the columns that hold candidates' outputs. `frame` stands in for the file."""
+    taken = [normalise(name) for name in outputs]
     file = TaskFile(path=spec) if isinstance(spec, str) else spec
     columns = Columns(
         base / file.path,
-        _USUAL,
-        fallback=_FALLBACK,
+        USUAL,
+        fallback=FALLBACK,
         mapped=file.columns.model_dump(exclude_none=True),
         setting=f"`tasks: {{path: {file.path}, ...}}`",
         shown=relative(base / file.path, base),
+        taken=taken,
     )
     tasks: dict[str, Task] = {}
     places: dict[str, str] = {}
+    cells: list[tuple[str, Row]] = []
+    present: dict[str, object] = {}
     has_ids = False
     with Problems() as problems:
-        for row, found in columns.rows():
+        for row, found in columns.rows(frame):
             if "prompt" not in found and tau_bench_instruction(row) is None:
                 if row.values.get("traj") == []:  # A trial that broke; its others hold the task.
                     continue
@@ -72,10 +91,16 @@ def read_tasks(spec: str | TaskFile, base: Path) -> TaskSet:
                     raise _repeated(task, row, places[task.id], has_ids)
                 tasks[task.id] = task
                 places.setdefault(task.id, row.place)
+                if taken:
+                    present |= row.values
+                    kept = {name: row.values.get(name) for name in ("trial", *taken)}
+                    cells.append((task.id, Row(row.path, row.line, kept)))
     if not tasks:
         raise InputError(
             f"{columns.path} has no tasks.\nAdd a row for each, with `id` and `prompt`."
         )
+    if absent := [name for name in outputs if normalise(name) not in present]:
+        raise InputError(no_column(columns.path, absent[0], present))
     by_prompt: dict[str, list[str]] = {}
     for task in tasks.values():
         by_prompt.setdefault(prompt_key(task.prompt), []).append(task.id)
@@ -86,7 +111,7 @@ def read_tasks(spec: str | TaskFile, base: Path) -> TaskSet:
         notes.append(f"{columns.shown}: a sample of {file.sample:,} of {len(tasks):,} tasks.")
         drawn = set(sorted(tasks, key=digest)[: file.sample])
         tasks = {id: task for id, task in tasks.items() if id in drawn}
-    return TaskSet(columns.path, tasks, places, by_prompt, has_ids, file.subset, tuple(notes))
+    return TaskSet(columns.path, tasks, places, by_prompt, has_ids, file.subset, (*notes,), cells)
 
 
 def prompt_key(prompt: str) -> str:

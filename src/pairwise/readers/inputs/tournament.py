@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from pairwise.errors import InputError
-from pairwise.readers.formats.yaml_files import Document, Keys, locate, read_yaml
+from pairwise.readers.formats.memory import Frame
+from pairwise.readers.formats.yaml_files import Document, Keys, read_yaml
 from pairwise.readers.inputs.anchors import BUNDLED, read_anchors
-from pairwise.readers.inputs.outputs import read_outputs
+from pairwise.readers.inputs.outputs import read_column, read_outputs
 from pairwise.readers.inputs.tasks import TaskSet, read_tasks
 from pairwise.readers.inputs.validation import KEY_REMEDY, validate
 from pairwise.readers.inputs.workspaces import Freezer
@@ -17,10 +18,13 @@ from pairwise.readers.notes import collecting_notes
 from pairwise.readers.problems import Problems, closest, count, short
 from pairwise.records.inputs.frozen import Inputs
 from pairwise.records.inputs.tasks import Files, Output, Task
-from pairwise.records.settings.candidates import RecordedCandidate
+from pairwise.records.settings.candidates import (
+    ColumnCandidate,
+    FunctionCandidate,
+    RecordedCandidate,
+)
+from pairwise.records.settings.models import Model
 from pairwise.records.settings.tournament import Tournament
-
-__all__ = ["check_key_names", "dotted", "imbalances", "load_inputs", "locate", "read_tournament"]
 
 Place = Callable[[Keys], str]
 
@@ -36,20 +40,43 @@ def read_tournament(path: Path) -> Tournament:
     return tournament
 
 
-def load_inputs(source: Path | Tournament) -> Inputs:
+def load_inputs(source: Path | Tournament, frame: Frame | None = None) -> Inputs:
     """Read and check all of a tournament's files.
 
     Paths are relative to the tournament file, or for a `Tournament` to the working directory.
+    There, `frame` may stand in for the file of tasks.
     """
     if isinstance(source, Tournament):
-        return _load(source, Path(), dotted)
+        return _load(source, Path(), dotted, frame)
     document = read_yaml(source)
-    return _load(_tournament(document), source.parent, document.place)
+    tournament = _tournament(document)
+    for index, each in enumerate(tournament.candidates):
+        if isinstance(each, FunctionCandidate):
+            raise InputError(
+                f"{document.place(('candidates', index))}: a file cannot hold a `function`.\n"
+                "Use a `command`, or pass the function to pairwise.run(table, candidates=[...])."
+            )
+    return _load(tournament, source.parent, document.place)
 
 
 def dotted(keys: Keys) -> str:
     """The place of a setting in a tournament that has no file."""
     return f"`{'.'.join(map(str, keys))}`"
+
+
+def model_settings(spec: str, base_url: str | None = None) -> dict[str, str]:
+    """The settings for PROVIDER:MODEL."""
+    provider, _, name = spec.partition(":")
+    if provider not in ("openai", "anthropic", "local") or not name.strip():
+        raise InputError(
+            f'"{spec}" is not PROVIDER:MODEL.\n'
+            "Write openai:NAME (for any compatible server), anthropic:NAME or local:NAME."
+        )
+    settings = {"provider": provider, "model": name}
+    if base_url and provider == "openai":
+        settings["base_url"] = base_url
+    validate(Model, settings, lambda _: spec)
+    return settings
 
 
 def _tournament(document: Document) -> Tournament:
@@ -78,19 +105,24 @@ def _last_repeat(data: dict[str, Any], key: str) -> Keys:
     return (key, repeats[-1]) if repeats else (key,)
 
 
-def _load(tournament: Tournament, base: Path, place: Place) -> Inputs:
-    _check_settings(tournament, base, place)
+def _load(tournament: Tournament, base: Path, place: Place, frame: Frame | None = None) -> Inputs:
+    _check_settings(tournament, base, place, has_frame=frame is not None)
+    columns = [each.column for each in tournament.candidates if isinstance(each, ColumnCandidate)]
     outputs: dict[str, tuple[Output, ...]] = {}
     with Problems() as problems, collecting_notes(base) as on_files:
         with problems.noting():
             anchors = read_anchors(tournament.anchors, base)
-        tasks = read_tasks(tournament.tasks, base)
+        tasks = read_tasks(tournament.tasks, base, columns, frame)
         notes = list(tasks.notes)
         for candidate in tournament.candidates:
-            if isinstance(candidate, RecordedCandidate):
-                with problems.noting():
+            with problems.noting():
+                if isinstance(candidate, RecordedCandidate):
                     outputs[candidate.name], more = read_outputs(candidate, tasks, base)
-                    notes += more
+                elif isinstance(candidate, ColumnCandidate):
+                    outputs[candidate.name], more = read_column(candidate, tasks, base)
+                else:
+                    continue
+                notes += more
         freezer = Freezer(base)
         folders, chosen = _freeze(tournament, tasks, freezer, place)
     return Inputs(
@@ -122,7 +154,7 @@ def check_key_names(tournament: Tournament, place: Place) -> None:
                 )
 
 
-def _check_settings(tournament: Tournament, base: Path, place: Place) -> None:
+def _check_settings(tournament: Tournament, base: Path, place: Place, has_frame: bool) -> None:
     """The mistakes that are best shown at their line of the tournament file."""
     with Problems() as problems:
         with problems.noting():
@@ -132,6 +164,8 @@ def _check_settings(tournament: Tournament, base: Path, place: Place) -> None:
                 where = place(("candidates", index, "results_name"))
                 problems.add(f"{where}: `results_name` has no `results` file.\nAdd its path.")
         for keys, name in _paths(tournament):
+            if has_frame and keys[0] == "tasks":
+                continue
             if not os.path.exists(base / name):  # noqa: PTH110 (pathlib raises on a long name)
                 problems.add(f"{place(keys)}: {_absent(base, name, keys[0] == 'anchors')}")
         if not tournament.anchors:

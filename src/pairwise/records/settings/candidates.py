@@ -1,5 +1,6 @@
-"""The four kinds of candidate in a tournament file."""
+"""The kinds of candidate in a tournament file."""
 
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag
@@ -44,6 +45,17 @@ class RecordedCandidate(Record):
     """The model behind it, for the warning about a judge of the same family."""
 
 
+class ColumnCandidate(Record):
+    """Outputs that stand in a column of the tasks' own table."""
+
+    name: Name
+    column: str
+    missing: Literal["error", "lose", "skip"] = "error"
+    """What a blank cell means."""
+    family: str | None = None
+    """The model behind it, for the warning about a judge of the same family."""
+
+
 class _Program(Record):
     name: Name
     version: str | None = None
@@ -75,6 +87,18 @@ class HttpCandidate(SignIn, _Program):
     retries: int = Field(default=4, ge=0, le=20)
 
 
+class FunctionCandidate(_Program):
+    """A Python function that was given to `pairwise.run`, and runs in that process."""
+
+    function: str
+    """What it is called. The function itself is never stored."""
+    concurrency: int = Field(default=8, ge=1, le=4096)
+
+
+Functions = Mapping[str, Callable[[str], object]]
+"""The function of each `FunctionCandidate`, by the candidate's name."""
+
+
 class ModelCandidate(Model):
     """A model with a prompt template."""
 
@@ -86,18 +110,24 @@ class ModelCandidate(Model):
 
 def _kind(candidate: Any) -> str | None:
     keys = candidate if isinstance(candidate, dict) else getattr(candidate, "__dict__", {})
-    return next((f"<{key}>" for key in ("outputs", "command", "url", "model") if key in keys), None)
+    kinds = "outputs", "command", "url", "model", "column", "function"
+    return next((f"<{kind}>" for kind in kinds if kind in keys), None)
 
 
-LiveCandidate = CommandCandidate | HttpCandidate | ModelCandidate
+WorkerCandidate = CommandCandidate | HttpCandidate | ModelCandidate
+LiveCandidate = WorkerCandidate | FunctionCandidate
 Candidate = Annotated[
     Annotated[RecordedCandidate, Tag("<outputs>")]
     | Annotated[CommandCandidate, Tag("<command>")]
     | Annotated[HttpCandidate, Tag("<url>")]
-    | Annotated[ModelCandidate, Tag("<model>")],
+    | Annotated[ModelCandidate, Tag("<model>")]
+    | Annotated[ColumnCandidate, Tag("<column>")]
+    | Annotated[FunctionCandidate, Tag("<function>")],
     Discriminator(
         _kind,
         custom_error_type="candidate_kind",
-        custom_error_message="a candidate needs one of `outputs`, `command`, `url` or `model`",
+        custom_error_message=(
+            "a candidate needs one of `outputs`, `column`, `command`, `url` or `model`"
+        ),
     ),
 ]

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from functools import cache
 from importlib.resources import files
 
@@ -21,6 +22,13 @@ def render_html(outline: Outline) -> str:
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
     )
     return visible(page)
+
+
+def render_fragment(outline: Outline) -> str:
+    """For a notebook's cell: the styles reach nothing outside it, and the sections start folded."""
+    nested = re.sub(r"(?m)^(\s*)(:root|html|body) \{", r"\1& {", stylesheet())
+    template = _template().environment.get_template("fragment.html")
+    return visible(template.render(outline=outline, style=Markup(nested)))
 
 
 def stylesheet() -> str:

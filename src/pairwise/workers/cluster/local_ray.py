@@ -9,6 +9,7 @@ documented switch, which is why Ray's version is bounded and a test traces every
 import atexit
 import logging
 import os
+import re
 import secrets
 import shutil
 import signal
@@ -18,6 +19,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from pairwise.errors import StoppedError
 from pairwise.workers.cluster.cleanup import cleanup_environment, end_ray
@@ -34,6 +36,8 @@ _SETTINGS = {
     "RAY_worker_niceness": "0",
 }
 
+_INTERNAL = re.compile(r"_|POLARS_|KMP_|PYTEST_")
+"""Variables that libraries set for themselves as they load or run."""
 _START_TRIES = 3
 
 _log = logging.getLogger(__name__)
@@ -43,24 +47,44 @@ _users = 0
 _idle = IdleActors()
 
 
-def local_ray() -> AbstractContextManager[IdleActors]:
-    """Start Ray, and stop it after its last user. One that the program joined is used as it is."""
-    return shared_ray(_start)
+class _Conditions(NamedTuple):
+    """Workers inherit the environment, so a key that is set later takes a new Ray."""
+
+    node: str | None
+    variables: dict[str, str]
+
+
+_kept: _Conditions | None = None
+"""Those under which a Ray was started that stays between runs."""
+
+
+def local_ray(*, stay: bool = False) -> AbstractContextManager[IdleActors]:
+    """Start Ray, and stop it after its last user. One that the program joined is used as it is.
+
+    With `stay`, a Ray that this call starts is kept for later ones, until the process ends.
+    """
+    # The kernel ends Ray's servers along with the thread that started them.
+    return shared_ray(_start, stay=stay and threading.current_thread() is threading.main_thread())
 
 
 @contextmanager
-def shared_ray(connect: Callable[[], None]) -> Iterator[IdleActors]:
+def shared_ray(connect: Callable[[], None], *, stay: bool = False) -> Iterator[IdleActors]:
     """Call `connect` unless this process has a Ray, and leave Ray after its last user.
 
     Idle workers last as long as the connection does or, on the program's own Ray, as this block.
     """
-    global _users
+    global _users, _kept
     with _lock:
         with _environment(_SETTINGS):
             import ray
-        ours = _users > 0 or not ray.is_initialized()
-        if ours and not _users:
+        if _kept and not _users and (connect is not _start or _kept != _conditions()):
+            _stop_kept()
+        ours = _users > 0 or _kept is not None or not ray.is_initialized()
+        if ours and not (_users or _kept):
             _connect(connect)
+            if stay:
+                _kept = _conditions()
+                atexit.register(_stop_kept)
         _users += ours
     if not ours:
         with closing(IdleActors()) as idle:
@@ -71,11 +95,35 @@ def shared_ray(connect: Callable[[], None]) -> Iterator[IdleActors]:
     finally:
         with _lock:
             _users -= 1
-            if not _users:
-                try:
-                    _idle.close()
-                finally:
-                    ray.shutdown()
+            if not (_users or _kept):
+                _leave()
+
+
+def _conditions() -> _Conditions:
+    import ray
+
+    node = ray.get_runtime_context().get_node_id() if ray.is_initialized() else None
+    variables = {name: value for name, value in os.environ.items() if not _INTERNAL.match(name)}
+    return _Conditions(node, variables)
+
+
+def _stop_kept() -> None:
+    """The program may have shut it down, and even started a Ray of its own, which then stays."""
+    global _idle, _kept
+    atexit.unregister(_stop_kept)
+    kept, _kept = _kept, None
+    if kept and kept.node == _conditions().node:
+        _leave()
+    _idle = IdleActors()
+
+
+def _leave() -> None:
+    import ray
+
+    try:
+        _idle.close()
+    finally:
+        ray.shutdown()
 
 
 @cache
