@@ -1,34 +1,12 @@
-"""The anchor check: the floor, critical anchors, and a fall since the baseline."""
+"""Anchors as questions: how a baseline knows them, and how answers to them are scored."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from math import sqrt
 
-from pairwise.checks.exact_tests import FALSE_ALARM, binomial_tail
-from pairwise.checks.questions import (
-    LEAST_CHANGE,
-    STRIKES,
-    Ask,
-    Finding,
-    Trial,
-    answer_of,
-    ask_each,
-    ask_while_missing,
-    shown,
-)
-from pairwise.checks.waivers import NOTHING_WAIVED, Waived
+from pairwise.checks.questions import Case, answer_of, shown
 from pairwise.records.base import digest
 from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.judging.checks import AnchorAnswers, AnchorScore, Answer, Baseline
 from pairwise.records.judging.pairs import Question, Reply, Verdict
-
-MAX_PASSES = 3
-"""How often a borderline set is asked in all."""
-
-_BORDERLINE = 3  # standard errors under the floor
-
-FALLS_BY_NOISE = 1 / 8
-"""At most this share of an unchanged judge's misses are falls; docs/methods/drift.md derives it."""
 
 
 def anchor_key(anchor: Anchor) -> str:
@@ -37,17 +15,17 @@ def anchor_key(anchor: Anchor) -> str:
     return digest(anchor.task, anchor.reference, *sides, anchor.expected_winner)
 
 
-def anchor_trials(anchors: Iterable[Anchor], baseline: Baseline | None) -> list[Trial]:
+def anchor_cases(anchors: Iterable[Anchor], baseline: Baseline | None) -> list[Case]:
     """Each anchor in both orders, side by side, with the baseline's answer where it has one."""
-    trials = []
+    cases = []
     for anchor in anchors:
         pair = anchor.pair
         known = _known_answers(anchor, baseline) if baseline else None
         for swapped in False, True:
             question = Question(pair=pair, swapped=swapped, purpose="anchor", subject=anchor.id)
             earlier = (known.swapped if swapped else known.straight) if known else None
-            trials.append(Trial(question, shown(anchor.expected_winner, swapped), anchor, earlier))
-    return trials
+            cases.append(Case(question, shown(anchor.expected_winner, swapped), anchor, earlier))
+    return cases
 
 
 def _known_answers(anchor: Anchor, baseline: Baseline) -> AnchorAnswers | None:
@@ -62,115 +40,32 @@ def _known_answers(anchor: Anchor, baseline: Baseline) -> AnchorAnswers | None:
     return known and known.model_copy(update={"straight": known.swapped, "swapped": known.straight})
 
 
-def afresh(trial: Trial) -> Trial:
+def afresh(case: Case) -> Case:
     """The same question for a later check. What the baseline lacks, the opening supplies."""
-    earlier = trial.earlier or (answer_of(trial.replies[0]) if trial.replies else None)
-    return Trial(trial.question, trial.expected, trial.anchor, earlier)
+    earlier = case.earlier or (answer_of(case.replies[0]) if case.replies else None)
+    return Case(case.question, case.expected, case.anchor, earlier)
 
 
-@dataclass(frozen=True)
-class AnchorCheck:
-    """One full check."""
-
-    trials: list[Trial]
-    passes: int
-    """Replies per trial that count toward accuracy. Later ones were asked only of misses."""
-    findings: list[Finding]
-
-    def calls(self) -> list[tuple[Trial, Reply]]:
-        return [(trial, reply) for trial in self.trials for reply in trial.replies[: self.passes]]
+def shortest_with_a_winner(anchors: Iterable[Anchor]) -> list[Anchor]:
+    """Those that checks can alter into other questions, the shortest first."""
+    decisive = (anchor for anchor in anchors if anchor.expected_winner != "tie")
+    return sorted(decisive, key=lambda a: len(a.task) + len(a.candidate_a) + len(a.candidate_b))
 
 
-def check_anchors(
-    trials: list[Trial],
-    ask: Ask,
-    min_accuracy: float,
-    earlier: str = "in the baseline",
-    waived: Waived = NOTHING_WAIVED,
-) -> AnchorCheck:
-    """Ask every trial, and again wherever one answer cannot tell noise from drift.
-
-    `earlier` says, for a message, where the trials' earlier answers were given.
-    """
-    floor = waived.floor(min_accuracy)
-    passes = _ask_until_clear(trials, ask, floor)
-    correct, calls = _correct(trials), passes * len(trials)
-    if _under(correct, calls, floor):
-        limit = "the floor of" if floor == min_accuracy else "what the release covers, which is"
-        message = (
-            f"Anchor accuracy is {correct / calls:.1%} ({correct} of {calls} calls), "
-            f"under {limit} {100 * floor:g}%."
-        )
-        missed = [trial for trial in trials if not all(map(trial.hit, trial.replies))]
-        return AnchorCheck(trials, passes, [Finding("floor", message, missed)])
-    ask_while_missing([t for t in trials if is_critical(t) or _was_right(t)], ask)
-    critical = _critical_misses([t for t in trials if not waived.covers_critical(t)])
-    fall = _fall([t for t in trials if not waived.covers_miss(t)], earlier)
-    return AnchorCheck(trials, passes, critical + fall)
+def is_critical(case: Case) -> bool:
+    return case.anchor is not None and case.anchor.critical
 
 
-def _ask_until_clear(trials: list[Trial], ask: Ask, floor: float) -> int:
-    for passes in range(1, MAX_PASSES + 1):
-        ask_each(trials, ask)
-        correct, calls = _correct(trials), passes * len(trials)
-        margin = _BORDERLINE * sqrt(floor * (1 - floor) / calls)
-        borderline = _under(correct, calls, floor) and not _under(correct, calls, floor - margin)
-        repeats_itself = passes > 1 and all(len(set(map(t.hit, t.replies))) == 1 for t in trials)
-        if not borderline or repeats_itself:
-            break
-    return passes
-
-
-def _correct(trials: list[Trial]) -> int:
-    return sum(trial.hit(reply) for trial in trials for reply in trial.replies)
-
-
-def _under(correct: int, calls: int, floor: float) -> bool:
-    return correct / calls < floor
-
-
-def is_critical(trial: Trial) -> bool:
-    return trial.anchor is not None and trial.anchor.critical
-
-
-def _was_right(trial: Trial) -> bool:
-    return trial.earlier is not None and trial.earlier.winner == trial.expected
-
-
-def _critical_misses(trials: list[Trial]) -> list[Finding]:
-    missed = [trial for trial in trials if is_critical(trial) and trial.never_hit]
-    if not missed:
-        return []
-    ids = list(dict.fromkeys(trial.question.subject for trial in missed))
-    which = f'anchor "{ids[0]}" was' if len(ids) == 1 else f"anchors {', '.join(ids)} were"
-    return [Finding("critical", f"Critical {which} missed {STRIKES} times in one order.", missed)]
-
-
-def _fall(trials: list[Trial], earlier: str) -> list[Finding]:
-    shared = [trial for trial in trials if trial.earlier is not None]
-    fell = [trial for trial in shared if _was_right(trial) and trial.never_hit]
-    misses = sum(trial.missed or not _was_right(trial) for trial in shared)
-    if not fell or len(fell) / len(shared) < LEAST_CHANGE:
-        return []
-    if binomial_tail(len(fell), misses, FALLS_BY_NOISE) > FALSE_ALARM:
-        return []
-    message = (
-        f"{len(fell)} of {len(shared)} anchor calls that were right {earlier} are now missed "
-        f"{STRIKES} times running, more than the judge's noise explains."
-    )
-    return [Finding("fall", message, fell)]
-
-
-def score(calls: Sequence[tuple[Trial, Reply]]) -> AnchorScore | None:
+def score(calls: Sequence[tuple[Case, Reply]]) -> AnchorScore | None:
     """Accuracy and mean confidence; None without calls."""
-    hits = [trial.hit(reply) for trial, reply in calls]
+    hits = [case.hit(reply) for case, reply in calls]
     return _score(hits, [reply.confidence for _, reply in calls if isinstance(reply, Verdict)])
 
 
-def earlier_score(trials: Sequence[Trial]) -> AnchorScore | None:
-    """The baseline's score on those of the trials that it has."""
-    answers: list[tuple[Trial, Answer]] = [(t, t.earlier) for t in trials if t.earlier]
-    hits = [answer.winner == trial.expected for trial, answer in answers]
+def earlier_score(cases: Sequence[Case]) -> AnchorScore | None:
+    """The baseline's score on those of the cases that it has."""
+    answers: list[tuple[Case, Answer]] = [(c, c.earlier) for c in cases if c.earlier]
+    hits = [answer.winner == case.expected for case, answer in answers]
     return _score(hits, [a.confidence for _, a in answers if a.confidence is not None])
 
 
@@ -185,14 +80,14 @@ def _score(hits: list[bool], confidences: list[float]) -> AnchorScore | None:
     )
 
 
-def first_answers(trials: Sequence[Trial]) -> dict[str, AnchorAnswers]:
-    """What a baseline keeps of answered `anchor_trials`."""
+def first_answers(cases: Sequence[Case]) -> dict[str, AnchorAnswers]:
+    """What a baseline keeps of answered `anchor_cases`."""
     return {
         anchor_key(straight.anchor): AnchorAnswers(
             id=straight.anchor.id,
             straight=answer_of(straight.replies[0]),
             swapped=answer_of(swapped.replies[0]),
         )
-        for straight, swapped in zip(trials[::2], trials[1::2], strict=True)
+        for straight, swapped in zip(cases[::2], cases[1::2], strict=True)
         if straight.anchor and straight.replies
     }

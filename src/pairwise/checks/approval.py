@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from pairwise.checks.anchors import anchor_trials, check_anchors, first_answers
-from pairwise.checks.findings import Findings
+from pairwise.checks.anchor_accuracy import AnchorAccuracy
+from pairwise.checks.check import Context
+from pairwise.checks.monitor import Monitor
 from pairwise.checks.questions import Ask
-from pairwise.checks.repeated_pairs import MAX_PAIRS, Sample
+from pairwise.checks.repeated_pairs import MAX_PAIRS, RepeatedPairs, Sample
 from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.judging.checks import Baseline, JudgeHealth
+from pairwise.records.settings.tournament import Calibration
 
 
 def regression_check(
@@ -17,11 +19,15 @@ def regression_check(
 
     Every anchor counts, as it would once this version is approved.
     """
-    findings = Findings(min_accuracy, baseline)
-    check = check_anchors(anchor_trials(anchors, baseline), ask, min_accuracy)
-    findings.add_check("opening", 0, check)
-    findings.add("opening", 0, Sample.kept(baseline.sample).check(ask, MAX_PAIRS))
-    return findings.report()
+    context = Context(
+        settings=Calibration(min_accuracy=min_accuracy),
+        anchors=anchors,
+        baseline=baseline.model_copy(update={"approved": False}),
+        pairs=5 * MAX_PAIRS,  # So many get the largest sample.
+    )
+    monitor = Monitor(context, [AnchorAccuracy, RepeatedPairs])
+    monitor.open(ask, stop_at_alarm=False)
+    return monitor.report()
 
 
 def new_baseline(
@@ -32,13 +38,13 @@ def new_baseline(
     Only the floor and critical anchors can raise an alarm, since a difference from the previous
     baseline is what an approval accepts. After an alarm the pairs are not paid for.
     """
-    findings = Findings(min_accuracy, baseline=None)
-    trials = anchor_trials(anchors, baseline=None)
-    findings.add_check("opening", 0, check_anchors(trials, ask, min_accuracy))
-    sample = Sample.kept(previous.sample if previous and not findings.alarms else ())
+    context = Context(settings=Calibration(min_accuracy=min_accuracy), anchors=anchors)
+    monitor = Monitor(context, [AnchorAccuracy])
+    passed = monitor.open(ask)
+    sample = Sample.kept(previous.sample if previous and passed else ())
     entries = sample.entries()
     if asked := entries + entries[:MAX_PAIRS]:
         for entry, reply in zip(asked, ask([entry.question for entry in asked]), strict=True):
             entry.today.append(reply)
-    baseline = Baseline(anchors=first_answers(trials), sample=sample.record(with_earlier=False))
-    return findings.report(), baseline
+    measured = {"sample": sample.record(with_earlier=False)}
+    return monitor.report(), monitor.baseline().model_copy(update=measured)

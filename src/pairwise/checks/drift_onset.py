@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from math import ceil, log
 from typing import NamedTuple
 
+from pairwise.checks.registry import fault
 from pairwise.records.judging.checks import JudgeHealth
 from pairwise.records.review.quarantines import Checkpoint
 
@@ -12,21 +13,21 @@ _LUCK = 0.01
 _MOST_CHECKPOINTS = 32
 
 
-class Sentinel(NamedTuple):
-    """One mixed-in anchor."""
+class InterleavedCall(NamedTuple):
+    """One answer to an interleaved anchor."""
 
     after_calls: int
     """The judge's calls on real pairs that had arrived before it."""
     hit: bool
 
 
-def sound_calls(health: JudgeHealth, sentinels: Sequence[Sentinel], in_flight: int) -> int:
+def calls_before_drift(health: JudgeHealth, answers: Sequence[InterleavedCall], in_flight: int) -> int:
     """How many calls on real pairs came before the last passing check."""
     passed = 2 * (health.pairs_at_last_pass or 0)
     missed = _share_now_missed(health)
     if missed <= 0:
         return passed
-    later = [sentinel for sentinel in sentinels if sentinel.after_calls >= passed]
+    later = [answer for answer in answers if answer.after_calls >= passed]
     hits = next((index for index, each in enumerate(later) if not each.hit), len(later))
     # A drifted judge still gets some anchors right, so the last few hits vouch for nothing.
     lucky = 1 if missed >= 1 else ceil(log(_LUCK) / log(1 - missed))
@@ -35,23 +36,23 @@ def sound_calls(health: JudgeHealth, sentinels: Sequence[Sentinel], in_flight: i
 
 def _share_now_missed(health: JudgeHealth) -> float:
     """Of the anchor calls that were right at the opening. Zero if anchors showed no drift."""
-    on_anchors = any(alarm.check in ("floor", "critical", "fall") for alarm in health.alarms)
+    on_anchors = any(fault(alarm.check).evidence == "anchors" for alarm in health.alarms)
     if not (on_anchors and health.anchors):
         return 0
     before = health.stages[0].score.accuracy if len(health.stages) > 1 else health.min_accuracy
     return 1 - health.anchors.accuracy / before if before else 0
 
 
-def timeline(health: JudgeHealth, sentinels: Sequence[Sentinel]) -> tuple[Checkpoint, ...]:
-    size = ceil(len(sentinels) / _MOST_CHECKPOINTS) or 1
+def timeline(health: JudgeHealth, answers: Sequence[InterleavedCall]) -> tuple[Checkpoint, ...]:
+    size = ceil(len(answers) / _MOST_CHECKPOINTS) or 1
     mixed_in = [
         Checkpoint(
             kind="mixed_in",
             after_pairs=group[-1].after_calls // 2,
             calls=len(group),
-            correct=sum(sentinel.hit for sentinel in group),
+            correct=sum(answer.hit for answer in group),
         )
-        for group in (sentinels[start : start + size] for start in range(0, len(sentinels), size))
+        for group in (answers[start : start + size] for start in range(0, len(answers), size))
     ]
     full = [
         Checkpoint(

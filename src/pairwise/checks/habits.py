@@ -1,13 +1,41 @@
-"""Position preference, tie rate and confidence. They warn, and never decide."""
+"""The check on position preference and tie rate. It asks nothing, and only warns."""
 
 from collections import Counter
+from collections.abc import Mapping
 from math import sqrt
 
-from pairwise.records.judging.checks import AnchorScore, Habits
-from pairwise.records.judging.pairs import Winner
+from pairwise.checks.check import Check, Context
+from pairwise.records.judging.checks import Habits
+from pairwise.records.judging.pairs import Question, Reply, Verdict, Winner
 
 _FEWEST_VERDICTS = 30
 _NOTABLE = 0.15
+
+
+class JudgeHabits(Check):
+    """Counts the winners of real pairs, those from the cache included."""
+
+    name = "habits"
+    claim = "unchanged"
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._winners: Counter[Winner] = Counter()
+
+    def observe(self, question: Question, reply: Reply) -> None:
+        if question.purpose == "pair" and isinstance(reply, Verdict):
+            self._winners[reply.winner] += 1
+
+    def observe_reused(self, verdict: Verdict) -> None:
+        self._winners[verdict.winner] += 1
+
+    def report(self) -> Mapping[str, object]:
+        today, baseline = habits_of(self._winners), self.context.baseline
+        usual = baseline.habits if baseline else None
+        return {"habits": today, "baseline_habits": usual, "warnings": _warnings(today, usual)}
+
+    def baseline(self) -> Mapping[str, object]:
+        return {"habits": habits_of(self._winners)}
 
 
 def habits_of(winners: Counter[Winner]) -> Habits | None:
@@ -22,7 +50,7 @@ def habits_of(winners: Counter[Winner]) -> Habits | None:
     )
 
 
-def habit_warnings(today: Habits | None, baseline: Habits | None) -> list[str]:
+def _warnings(today: Habits | None, baseline: Habits | None) -> list[str]:
     if today is None or today.verdicts < _FEWEST_VERDICTS:
         return []
     warnings = []
@@ -45,13 +73,6 @@ def habit_warnings(today: Habits | None, baseline: Habits | None) -> list[str]:
                 "Other tasks or candidates can cause that, as can a change in the judge."
             )
     return warnings
-
-
-def confidence_warnings(today: AnchorScore | None, baseline: AnchorScore | None) -> list[str]:
-    now, before = (s.mean_confidence if s else None for s in (today, baseline))
-    if now is None or before is None or abs(now - before) < 0.1:
-        return []
-    return [f"Mean confidence on the anchors is {now:.2f}, against {before:.2f} in the baseline."]
 
 
 def _notable(difference: float, inverse_counts: float) -> bool:

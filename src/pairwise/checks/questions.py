@@ -1,10 +1,10 @@
 """A question with the answer that is expected of it, and the replies that it has had."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from pairwise.records.inputs.anchors import Anchor
-from pairwise.records.judging.checks import Answer, CheckName, Evidence
+from pairwise.records.judging.checks import Answer, Evidence
 from pairwise.records.judging.pairs import MIRRORED, Question, Reply, Verdict, Winner
 
 Ask = Callable[[Sequence[Question]], list[Reply]]
@@ -18,7 +18,7 @@ LEAST_CHANGE = 0.05
 
 
 @dataclass(slots=True)
-class Trial:
+class Case:
     """One question in one check. Winners are as shown."""
 
     question: Question
@@ -58,26 +58,25 @@ class Trial:
         )
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
-    """An alarm, before the stage of the batch is added to it."""
-
-    check: CheckName
-    message: str
-    trials: Sequence[Trial] = ()
+def evidence_of(cases: Iterable[Case]) -> list[Evidence]:
+    return [case.evidence() for case in cases]
 
 
-def ask_each(trials: Sequence[Trial], ask: Ask) -> None:
-    """Add one reply to each trial."""
-    if trials:
-        for trial, reply in zip(trials, ask([trial.question for trial in trials]), strict=True):
-            trial.replies.append(reply)
+def misses(cases: Iterable[Case]) -> list[Case]:
+    return [case for case in cases if case.missed]
 
 
-def ask_while_missing(trials: Sequence[Trial], ask: Ask) -> None:
-    """Ask again until each trial has a hit, or `STRIKES` misses."""
-    while trials := [t for t in trials if len(t.replies) < STRIKES and t.never_hit]:
-        ask_each(trials, ask)
+def ask_each(cases: Sequence[Case], ask: Ask) -> None:
+    """Add one reply to each case."""
+    if cases:
+        for case, reply in zip(cases, ask([case.question for case in cases]), strict=True):
+            case.replies.append(reply)
+
+
+def ask_while_missing(cases: Sequence[Case], ask: Ask) -> None:
+    """Ask again until each case has a hit, or `STRIKES` misses."""
+    while cases := [c for c in cases if len(c.replies) < STRIKES and c.never_hit]:
+        ask_each(cases, ask)
 
 
 def shown(winner: Winner, swapped: bool) -> Winner:

@@ -1,22 +1,24 @@
-"""Real pairs judged again. This needs no labels, and sees changes that easy anchors miss."""
+"""The check on real pairs judged again. It needs no labels, and sees changes that easy anchors miss."""
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
+from pairwise.checks.check import Check, Context, Explanation, Fault, Finding, planned
 from pairwise.checks.exact_tests import FALSE_ALARM, binomial_tail, combined
 from pairwise.checks.questions import (
     LEAST_CHANGE,
     STRIKES,
     Ask,
-    Finding,
-    Trial,
+    Case,
     answer_of,
     ask_each,
     ask_while_missing,
+    evidence_of,
     winner_of,
 )
-from pairwise.records.judging.checks import Answer, SampledPair
+from pairwise.records.judging.checks import Answer, PlannedCheck, SampledPair, Stage
 from pairwise.records.judging.pairs import Pair, Question, Reply, Verdict
 
 MAX_PAIRS = 80
@@ -26,6 +28,90 @@ SHIFTS_BY_NOISE = {1: 1 / 2, 2: 1 / 12}
 are shifts. docs/methods/drift.md derives both."""
 
 _BORDERLINE = 0.25  # a p-value; two shifts without any noise reach it
+
+
+class RepeatedPairs(Check):
+    """Asks the baseline's pairs again or, where it has too few, the batch's own earliest."""
+
+    name = "repeated pairs"
+    claim = "unchanged"
+    faults = {"sample": Fault("changed its verdicts on real pairs", "real_pairs", approvable=True)}
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        baseline, waived = context.baseline, context.waived("sample")
+        # A judge that is known to differ from the baseline is still held to its own first verdicts.
+        self._kept = Sample.kept(baseline.sample if baseline and not waived else ())
+        self._earliest = Sample()
+        self._before_resume: deque[tuple[Question, Verdict]] = deque(maxlen=2 * MAX_PAIRS)
+        self._opened = False
+        self._off = any(waiver.after_pairs for waiver in waived)
+        """The judge is known to have changed in this batch, so comparing says nothing new."""
+        self._calls = min(max(context.pairs // 5, 6), MAX_PAIRS)
+        """In the first look at a sample."""
+        self._uses_earliest = len(self._kept) < self._calls
+        # In a smaller batch, second answers would come too late to be of the same judge.
+        self._repeats_due = self._uses_earliest and context.pairs >= 10 * MAX_PAIRS and not self._off
+
+    def plan(self) -> Iterator[PlannedCheck]:
+        kept = [entry.question for entry in self._kept.entries()[: self._calls]]
+        own = min(self._calls, self._most_earliest())
+        yield planned("baseline's pairs", "opening", kept)
+        yield planned("kept verdicts", "opening", self._inherited_calls())
+        yield planned("earliest pairs", "during", own if self._repeats_due else 0)
+        yield planned("baseline's pairs", "closing", kept)
+        yield planned("earliest pairs", "closing", own)
+
+    def most_calls(self, pauses: int) -> int:
+        full = STRIKES * (len(self._kept) + self._most_earliest())
+        return (self._calls if self._repeats_due else 0) + (pauses + 2) * full
+
+    def run(self, stage: Stage, ask: Ask) -> list[Finding]:
+        samples = [(self._kept, self._calls), (self._earliest, self._calls)]
+        if stage == "opening":
+            self._opened = True
+            # After a resume, a second answer may come from another judge than the first did.
+            self._repeats_due &= not self._earliest
+            # No check may have followed the last verdicts, and a judge that drifted can recover.
+            last = Sample.of(reversed(self._before_resume), "just before the batch stopped")
+            samples.append((last, self._calls))
+            if kept := self.context.inherited:
+                samples.append((Sample.of(kept.latest, f"batch {kept.batch}"), self._inherited_calls()))
+        checked = () if self._off else (sample.check(ask, calls) for sample, calls in samples)
+        return next(filter(None, checked), [])
+
+    def interleave(self) -> list[Question]:
+        if not (self._repeats_due and self._opened and self._earliest.has_all_pairs):
+            return []
+        # A second answer this early measures the judge's noise before it can have changed.
+        self._repeats_due = False
+        return [entry.question for entry in self._earliest.entries()[: self._calls]]
+
+    def observe(self, question: Question, reply: Reply) -> None:
+        if question.purpose == "sample":
+            self._earliest.add_repeat(question, reply)
+        elif question.purpose == "pair" and isinstance(reply, Verdict):
+            if not self._opened:
+                self._before_resume.append((question, reply))
+            if self._uses_earliest:
+                self._earliest.offer(question, reply)
+
+    def explain(self) -> Explanation | None:
+        sample = self._kept if self._kept.repeated else self._earliest
+        if not (same := sample.repeated):
+            return None
+        return Explanation(f"{sum(same):,} of {len(same):,} verdicts the same since {sample.since}")
+
+    def baseline(self) -> Mapping[str, object]:
+        own = self._uses_earliest and len(self._earliest) > len(self._kept)
+        return {"sample": (self._earliest if own else self._kept).record(with_earlier=own)}
+
+    def _most_earliest(self) -> int:
+        return 2 * min(MAX_PAIRS, self.context.pairs) if self._uses_earliest else 0
+
+    def _inherited_calls(self) -> int:
+        kept = self.context.inherited
+        return min(max(kept.verdicts // 4, 20), MAX_PAIRS) if kept else 0
 
 
 @dataclass(slots=True)
@@ -42,19 +128,21 @@ class Entry:
     def split(self) -> bool:
         return self.earlier[0].winner != self.earlier[-1].winner
 
-    def trial(self) -> Trial:
+    def case(self) -> Case:
         first = self.earlier[0]
         assert first.winner is not None
-        return Trial(self.question, first.winner, earlier=first)
+        return Case(self.question, first.winner, earlier=first)
 
 
 class Sample:
     """Real pairs with what the judge said of them."""
 
     def __init__(self, since: str = "the start of this batch") -> None:
-        self._since = since
+        self.since = since
         self._pairs: dict[Pair, dict[bool, Entry]] = {}
         self._size = 0
+        self.repeated: list[bool] = []
+        """For each call of its checks, whether the judge first gave its earlier verdict."""
 
     @classmethod
     def kept(cls, pairs: Iterable[SampledPair]) -> Self:
@@ -64,6 +152,14 @@ class Sample:
             for swapped, answers in (False, kept.straight), (True, kept.swapped):
                 if answers and answers[0].winner is not None:
                     sample._add(kept.pair, swapped, kept.subject, list(answers))
+        return sample
+
+    @classmethod
+    def of(cls, verdicts: Iterable[tuple[Question, Verdict]], since: str) -> Self:
+        """The first pairs among these verdicts."""
+        sample = cls(since)
+        for question, verdict in verdicts:
+            sample.offer(question, verdict)
         return sample
 
     def __len__(self) -> int:
@@ -105,23 +201,24 @@ class Sample:
     def check(self, ask: Ask, calls: int) -> list[Finding]:
         """Judge `calls` entries again, and twice as many while the result is borderline."""
         entries = self.entries()
-        asked: list[tuple[Entry, Trial]] = []
-        while more := [(entry, entry.trial()) for entry in entries[len(asked) : calls]]:
-            ask_each([trial for _, trial in more], ask)
-            ask_while_missing([trial for entry, trial in more if not entry.split], ask)
-            for entry, trial in more:
-                entry.today.append(trial.replies[0])
+        asked: list[tuple[Entry, Case]] = []
+        while more := [(entry, entry.case()) for entry in entries[len(asked) : calls]]:
+            ask_each([case for _, case in more], ask)
+            ask_while_missing([case for entry, case in more if not entry.split], ask)
+            for entry, case in more:
+                entry.today.append(case.replies[0])
+                self.repeated.append(not case.missed)
             asked += more
-            shifted = [trial for entry, trial in asked if _shifted(entry, trial)]
+            shifted = [case for entry, case in asked if _shifted(entry, case)]
             if len(shifted) < 2 or len(shifted) / len(asked) < LEAST_CHANGE:
                 break
             chance = _chance_of_noise(asked)
             if chance <= FALSE_ALARM:
                 message = (
                     f"{len(shifted)} of {len(asked)} verdicts on real pairs have changed since "
-                    f"{self._since}, {STRIKES} times running, more than the judge's noise explains."
+                    f"{self.since}, {STRIKES} times running, more than the judge's noise explains."
                 )
-                return [Finding("sample", message, shifted)]
+                return [Finding("sample", message, evidence_of(shifted))]
             if chance > _BORDERLINE:
                 break
             calls *= 2
@@ -148,16 +245,16 @@ class Sample:
         return tuple(kept for kept in pairs if kept.straight or kept.swapped)
 
 
-def _shifted(entry: Entry, trial: Trial) -> bool:
+def _shifted(entry: Entry, case: Case) -> bool:
     """The judge was of one mind then, and is of another now."""
-    return not entry.split and trial.missed and len(set(map(winner_of, trial.replies))) == 1
+    return not entry.split and case.missed and len(set(map(winner_of, case.replies))) == 1
 
 
-def _chance_of_noise(asked: list[tuple[Entry, Trial]]) -> float:
+def _chance_of_noise(asked: list[tuple[Entry, Case]]) -> float:
     chances = []
     for answers, by_noise in SHIFTS_BY_NOISE.items():
-        group = [(entry, trial) for entry, trial in asked if len(entry.earlier) == answers]
-        if disagreements := sum(entry.split or trial.missed for entry, trial in group):
-            shifts = sum(_shifted(entry, trial) for entry, trial in group)
+        group = [(entry, case) for entry, case in asked if len(entry.earlier) == answers]
+        if disagreements := sum(entry.split or case.missed for entry, case in group):
+            shifts = sum(_shifted(entry, case) for entry, case in group)
             chances.append(binomial_tail(shifts, disagreements, by_noise))
     return combined(*chances) if len(chances) == 2 else chances[0]

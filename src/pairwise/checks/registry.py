@@ -1,0 +1,41 @@
+"""The one list of checks. Nothing outside this package knows any of them by name."""
+
+from collections.abc import Iterator
+
+from pairwise.checks.anchor_accuracy import AnchorAccuracy
+from pairwise.checks.check import Check, Fault
+from pairwise.checks.context_window import ContextWindow
+from pairwise.checks.habits import JudgeHabits
+from pairwise.checks.length_bias import LengthBias
+from pairwise.checks.repeated_pairs import RepeatedPairs
+from pairwise.records.judging.checks import JudgeHealth, Waiver
+
+CHECKS: list[type[Check]] = [
+    AnchorAccuracy,
+    RepeatedPairs,
+    ContextWindow,
+    LengthBias,
+    JudgeHabits,
+]
+"""In the order in which they run. Once one has failed, the rest are not paid for."""
+
+
+def fault(name: str) -> Fault:
+    """What the `check` of an alarm or a waiver means."""
+    known = (check.faults[name] for check in CHECKS if name in check.faults)
+    return next(known, Fault(f'failed the check "{name}"', "made_pairs"))
+
+
+def waivers_for(judge: str, health: JudgeHealth) -> Iterator[Waiver]:
+    """What it takes to release a batch: the faults that a reviewer saw, and no worse ones."""
+    for alarm in health.alarms:
+        on_anchors = fault(alarm.check).evidence == "anchors"
+        yield Waiver(
+            judge=judge,
+            check=alarm.check,
+            message=alarm.message,
+            after_pairs=alarm.after_pairs,
+            scope=alarm.scope,
+            score=health.anchors if on_anchors else None,
+            missed=tuple((item.subject, item.swapped) for item in alarm.evidence if on_anchors),
+        )
