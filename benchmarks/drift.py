@@ -2,7 +2,7 @@
 
     python benchmarks/drift.py [--batches 1000] [--first-seed 0] [--jobs N] [--data DIR]
 
-Each batch has 50 anchors (five critical) and 2,000 pairs, and drives the product's `Watch`.
+Each batch has 50 anchors (five critical) and 2,000 pairs, and drives the product's `Monitor`.
 Verdicts past the first 100 pairs feed only rates, which never quarantine, so they are not
 simulated. Prints the Markdown tables of docs/methods/drift.md.
 """
@@ -27,9 +27,11 @@ from drift_judges import (
     read_winners,
 )
 
-from pairwise.checks.monitor import Watch
-from pairwise.checks.probes import pair_size
+from pairwise.checks.check import Context
+from pairwise.checks.context_window import pair_size
+from pairwise.checks.monitor import Monitor
 from pairwise.records.judging.pairs import Pair, Question, Side
+from pairwise.records.settings.tournament import Calibration
 
 PAIRS, ANCHORS, CRITICAL, FLOOR = 2000, 50, 5, 0.9
 SIMULATED_PAIRS, STEP = 100, 20
@@ -76,16 +78,7 @@ class World:
 
     def batch(self, rng, anchors, baseline, judge, halfway=None, longest=None):
         """Drive the checks as a batch does. `halfway` replaces the judge after half the pairs."""
-        watch = Watch(
-            anchors,
-            min_accuracy=FLOOR,
-            baseline=baseline,
-            pairs=PAIRS,
-            seed=rng.getrandbits(32),
-            longest=longest or self.longest,
-            max_output_chars=100_000,
-        )
-        answered = []
+        seed, answered = rng.getrandbits(32), []
 
         def ask(questions):
             replies = list(map(judge, questions))
@@ -97,22 +90,32 @@ class World:
             answered.extend([None, None])
             return False
 
-        sound = opened = watch.open(ask, check_counts)
+        context = Context(
+            settings=Calibration(min_accuracy=FLOOR),
+            anchors=anchors,
+            baseline=baseline,
+            pairs=PAIRS,
+            seed=seed,
+            longest=longest or self.longest,
+            check_counts=check_counts,
+        )
+        monitor = Monitor(context)
+        passed = opened = monitor.open(ask)
         sent, earliest = 0, rng.sample(self.questions, SIMULATED_PAIRS)
-        while sound and sent < PAIRS:
+        while passed and sent < PAIRS:
             if halfway and sent >= PAIRS // 2:
                 judge = halfway
             for orders in earliest[sent : sent + STEP]:
                 for question in orders:
-                    watch.observe(question, judge(question))
+                    monitor.observe(question, judge(question))
             sent += STEP
-            for question in watch.sentinels(sent):
-                watch.observe(question, *ask([question]))
-            sound = not watch.suspicious or watch.confirm(ask)
-        sound = sound and watch.close(ask)
+            for question in monitor.interleave(sent):
+                monitor.observe(question, *ask([question]))
+            passed = not monitor.suspicious or monitor.confirm(ask)
+        passed = passed and monitor.close(ask)
         hits = sum(self.is_right(*call) for call in answered[: 2 * ANCHORS])
         under_floor = hits / (2 * ANCHORS) < FLOOR
-        return watch, Result(not sound, not opened, under_floor, len(answered) / (2 * PAIRS), sent)
+        return monitor, Result(not passed, not opened, under_floor, len(answered) / (2 * PAIRS), sent)
 
     def is_right(self, question, reply) -> bool:
         label = self.anchors[int(question.subject)].expected_winner
@@ -120,11 +123,11 @@ class World:
 
     def baseline(self, rng, anchors, judge):
         """As in use, the first batch that passes sets it. Also gives the very first result."""
-        watch, first = self.batch(rng, anchors, None, judge)
+        monitor, first = self.batch(rng, anchors, None, judge)
         result = first
         while result.quarantined:
-            watch, result = self.batch(rng, anchors, None, judge)
-        return watch.baseline(), first
+            monitor, result = self.batch(rng, anchors, None, judge)
+        return monitor.baseline(), first
 
 
 def run_seed(world: World, seed: int):

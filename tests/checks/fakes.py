@@ -3,9 +3,11 @@
 import random
 import re
 
-from pairwise.checks.monitor import Watch
+from pairwise.checks.check import Context
+from pairwise.checks.monitor import Monitor
 from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.judging.pairs import MIRRORED, Pair, Question, Side, Verdict
+from pairwise.records.settings.tournament import Calibration
 
 
 def make_anchors(count=50, critical=(), start=0):
@@ -81,16 +83,9 @@ def differs_on_real_pairs(question):
     return bool(real := re.match(r"Real (\d+)", question.pair.task)) and int(real[1]) % 3 == 0
 
 
-def make_watch(anchors, baseline=None, pairs=24, longest=None, floor=0.9, max_chars=100_000):
-    return Watch(
-        anchors,
-        min_accuracy=floor,
-        baseline=baseline,
-        pairs=pairs,
-        seed=0,
-        longest=longest,
-        max_output_chars=max_chars,
-    )
+def make_monitor(anchors, baseline=None, pairs=24, floor=0.9, settings=None, **more):
+    settings = Calibration(min_accuracy=floor, **settings or {})
+    return Monitor(Context(settings=settings, anchors=anchors, baseline=baseline, pairs=pairs, **more))
 
 
 def pair_questions(n):
@@ -99,21 +94,21 @@ def pair_questions(n):
 
 
 def run_batch(anchors, judge, baseline=None, pairs=24, halfway=None, **options):
-    """Drive a Watch as a batch does, and return it with the number of pairs sent."""
-    watch = make_watch(anchors, baseline, pairs, **options)
-    if not watch.open(judge, judge.check_counts):
-        return watch, 0
+    """Drive a monitor as a batch does, and return it with the number of pairs sent."""
+    monitor = make_monitor(anchors, baseline, pairs, check_counts=judge.check_counts, **options)
+    if not monitor.open(judge):
+        return monitor, 0
     for sent in range(1, pairs + 1):
         if halfway and sent > pairs // 2:
             judge = halfway
-        questions = pair_questions(sent) + watch.sentinels(sent)
+        questions = pair_questions(sent) + monitor.interleave(sent)
         for question, reply in zip(questions, judge(questions), strict=True):
-            watch.observe(question, reply)
-        if watch.suspicious and not watch.confirm(judge):
-            return watch, sent
-    watch.close(judge)
-    return watch, pairs
+            monitor.observe(question, reply)
+        if monitor.suspicious and not monitor.confirm(judge):
+            return monitor, sent
+    monitor.close(judge)
+    return monitor, pairs
 
 
-def fired(watch):
-    return [(alarm.check, alarm.stage) for alarm in watch.report().alarms]
+def fired(monitor):
+    return [(alarm.check, alarm.stage) for alarm in monitor.report().alarms]

@@ -10,7 +10,7 @@ from tests.checks.fakes import (
     Judge,
     fired,
     make_anchors,
-    make_watch,
+    make_monitor,
     misses,
     run_batch,
     verdict,
@@ -19,9 +19,9 @@ from tests.shared_data import shared_data
 
 
 def opened(anchors, judge, **options):
-    watch = make_watch(anchors, **options)
-    watch.open(judge)
-    return watch
+    monitor = make_monitor(anchors, **options)
+    monitor.open(judge)
+    return monitor
 
 
 def baseline_of(anchors, judge=None, **changes):
@@ -51,17 +51,17 @@ def test_recorded_judges_score_as_published_on_llmbar_natural(model, accuracy, a
         winner = "AB"[int(recorded["winner"]) - 1]
         return verdict(MIRRORED[winner] if question.swapped else winner)
 
-    watch = opened(anchors, lambda questions: list(map(replay, questions)))
-    assert watch.report().anchors.accuracy == accuracy
-    assert fired(watch) == alarms
+    monitor = opened(anchors, lambda questions: list(map(replay, questions)))
+    assert monitor.report().anchors.accuracy == accuracy
+    assert fired(monitor) == alarms
 
 
 @pytest.mark.parametrize("count", [10, 20, 30, 70])
 def test_judge_exactly_at_the_floor_passes_the_whole_batch(count):
     judge = Judge(misses(*(f"a{n}" for n in range(count // 10))))
-    watch, _ = run_batch(make_anchors(count), judge, pairs=300)
-    assert watch.report().sound
-    assert watch.report().anchors.accuracy == 0.9
+    monitor, _ = run_batch(make_anchors(count), judge, pairs=300)
+    assert monitor.report().sound
+    assert monitor.report().anchors.accuracy == 0.9
 
 
 def test_quarantine_lists_missed_anchors_with_the_judges_reasons():
@@ -88,9 +88,9 @@ def test_unusable_reply_is_a_miss_without_a_confidence():
 
 def test_unlucky_first_pass_is_asked_again_and_pooled():
     unlucky = iter([True] * 12)
-    watch = opened(make_anchors(), Judge(lambda _: next(unlucky, False)))
-    assert watch.report().sound
-    assert (watch.report().anchors.correct, watch.report().anchors.calls) == (188, 200)
+    monitor = opened(make_anchors(), Judge(lambda _: next(unlucky, False)))
+    assert monitor.report().sound
+    assert (monitor.report().anchors.correct, monitor.report().anchors.calls) == (188, 200)
 
 
 def test_borderline_judge_is_asked_a_bounded_number_of_times():
@@ -116,9 +116,9 @@ def test_critical_anchor_missed_twice_passes():
 
 def test_fall_is_caught_above_the_floor_with_the_reasons_then_and_now():
     anchors = make_anchors()
-    watch = opened(anchors, Judge(misses("a1", "a2", "a3")), baseline=baseline_of(anchors))
-    health = watch.report()
-    assert fired(watch) == [("fall", "opening")]
+    monitor = opened(anchors, Judge(misses("a1", "a2", "a3")), baseline=baseline_of(anchors))
+    health = monitor.report()
+    assert fired(monitor) == [("fall", "opening")]
     assert (health.anchors.accuracy, health.baseline_anchors.accuracy) == (0.94, 1)
     assert {(e.earlier_reasons, e.reasons) for e in health.alarms[0].evidence} == {
         (("Looks right.",), ("Looks wrong.",))
@@ -175,11 +175,11 @@ def test_outage_is_not_drift():
     def outage(_):
         raise StoppedError("The server is down.")
 
-    watch = make_watch(make_anchors())
+    monitor = make_monitor(make_anchors())
     with pytest.raises(StoppedError):
-        watch.open(outage)
-    assert not watch.report().alarms
-    assert not watch.report().sound
+        monitor.open(outage)
+    assert not monitor.report().alarms
+    assert not monitor.report().sound
 
 
 def test_baseline_survives_a_json_file():

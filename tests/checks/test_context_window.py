@@ -3,14 +3,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pairwise.checks.cut_prompts import Cut
-from pairwise.checks.probes import Probes, pair_size
+from pairwise.checks.context_window import pair_size
 from pairwise.records.judging.pairs import Failure
 from tests.checks.fakes import (
     Judge,
     fired,
     long_pair,
     make_anchors,
-    make_watch,
+    make_monitor,
     shown_texts,
     verdict,
 )
@@ -39,17 +39,17 @@ class Cutting(Judge):
 
 
 def probed(judge, chars=20_000, **options):
-    watch = make_watch(make_anchors(20), longest=long_pair(chars), **options)
-    watch.open(judge)
-    return watch
+    monitor = make_monitor(make_anchors(20), longest=long_pair(chars), **options)
+    monitor.open(judge)
+    return monitor
 
 
 @pytest.mark.parametrize("guesses", ["A", "B", "AB", ["tie"]])
 @pytest.mark.parametrize("cut", CUTS)
 def test_server_that_cuts_long_prompts_is_quarantined(cut, guesses):
-    watch = probed(Cutting(cut, guesses))
-    assert fired(watch) == [("padded", "opening")]
-    assert "(20,005 bytes), and 0 with hardly any padding" in watch.report().alarms[0].message
+    monitor = probed(Cutting(cut, guesses))
+    assert fired(monitor) == [("padded", "opening")]
+    assert "(20,005 bytes), and 0 with hardly any padding" in monitor.report().alarms[0].message
 
 
 @pytest.mark.parametrize("cut", CUTS)
@@ -58,15 +58,15 @@ def test_that_server_passes_while_the_packets_fit(cut):
 
 
 def test_counts_that_show_a_cut_quarantine_without_a_missed_anchor():
-    watch = make_watch(make_anchors(20), longest=long_pair(20_000))
-    watch.open(Judge(), lambda _: Cut(2050, 4500, 2000, 2100))
-    assert fired(watch) == [("padded", "opening")]
-    assert "OLLAMA_CONTEXT_LENGTH" in watch.report().alarms[0].message
+    monitor = make_monitor(make_anchors(20), longest=long_pair(20_000), check_counts=lambda _: Cut(2050, 4500, 2000, 2100))
+    monitor.open(Judge())
+    assert fired(monitor) == [("padded", "opening")]
+    assert "OLLAMA_CONTEXT_LENGTH" in monitor.report().alarms[0].message
 
 
 def test_padding_cannot_accuse_a_server_whose_counts_show_that_the_longest_pair_fits():
-    watch = make_watch(make_anchors(20), longest=long_pair(20_000))
-    assert watch.open(Cutting("start", "AB"), lambda _: True)
+    monitor = make_monitor(make_anchors(20), longest=long_pair(20_000), check_counts=lambda _: True)
+    assert monitor.open(Cutting("start", "AB"))
 
 
 def test_noisy_judge_is_not_accused_of_cutting():
@@ -94,7 +94,8 @@ def test_server_that_refuses_long_prompts_openly_gets_a_warning():
 @given(st.integers(4100, 300_000), st.integers(100, 100_000))
 def test_probe_is_as_long_as_the_longest_pair_within_the_limit_per_output(chars, limit):
     longest = long_pair(chars)
-    questions = Probes(make_anchors(4), longest, limit).planned_padding()[2:]
+    plan = make_monitor(make_anchors(4), longest=longest, max_output_chars=limit).plan()
+    questions = next(line for line in plan.checks if line.name == "padded probe").questions[2:]
     assert questions
     for question in questions:
         assert max(map(len, shown_texts(question))) <= limit

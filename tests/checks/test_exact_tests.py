@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from pairwise.checks.anchors import FALLS_BY_NOISE
+from pairwise.checks.anchor_accuracy import FALLS_BY_NOISE
 from pairwise.checks.exact_tests import binomial_tail, combined, fisher_tail
 from pairwise.checks.repeated_pairs import SHIFTS_BY_NOISE
 

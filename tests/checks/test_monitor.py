@@ -11,7 +11,7 @@ from tests.checks.fakes import (
     fired,
     long_pair,
     make_anchors,
-    make_watch,
+    make_monitor,
     misses,
     pair_questions,
     run_batch,
@@ -33,48 +33,48 @@ def baseline():
 def test_noisy_healthy_judge_is_not_quarantined(baseline):
     for seed in range(30):
         judge = Judge(noise=0.05, seed=seed)
-        watch, _ = run_batch(ANCHORS, judge, baseline if seed % 2 else None, pairs=200)
-        assert fired(watch) == []
+        monitor, _ = run_batch(ANCHORS, judge, baseline if seed % 2 else None, pairs=200)
+        assert fired(monitor) == []
 
 
 def test_judge_that_breaks_halfway_stops_the_spending():
-    watch, sent = run_batch(ANCHORS, Judge(), pairs=400, halfway=Judge(noise=0.5))
-    health = watch.report()
-    assert fired(watch) == [("floor", "during")]
+    monitor, sent = run_batch(ANCHORS, Judge(), pairs=400, halfway=Judge(noise=0.5))
+    health = monitor.report()
+    assert fired(monitor) == [("floor", "during")]
     assert 200 < sent == health.alarms[0].after_pairs < 300
     assert health.pairs_at_last_pass == 0
     assert health.anchors == health.stages[-1].score != health.stages[0].score
 
 
 def test_light_close_of_a_small_batch_becomes_a_full_one_when_anchors_fail():
-    watch, _ = run_batch(make_anchors(20), Judge(), halfway=Judge(noise=0.5))
-    assert fired(watch) == [("floor", "closing")]
+    monitor, _ = run_batch(make_anchors(20), Judge(), halfway=Judge(noise=0.5))
+    assert fired(monitor) == [("floor", "closing")]
 
 
 def test_light_close_asks_the_critical_anchors():
-    watch, _ = run_batch(make_anchors(critical=[7]), Judge(), halfway=Judge(misses("a7")))
-    assert fired(watch) == [("critical", "closing")]
+    monitor, _ = run_batch(make_anchors(critical=[7]), Judge(), halfway=Judge(misses("a7")))
+    assert fired(monitor) == [("critical", "closing")]
 
 
-def test_passing_sentinel_misses_cost_only_a_light_check():
+def test_passing_misses_of_interleaved_anchors_cost_only_a_light_check():
     twice = iter([True, True])
     judge = Judge(lambda question: question.purpose == "sentinel" and next(twice, False))
-    watch, sent = run_batch(ANCHORS, judge, pairs=80)
-    assert (sent, fired(watch)) == (80, [])
-    assert check_calls(judge) == watch.planned_calls().calls + 10
+    monitor, sent = run_batch(ANCHORS, judge, pairs=80)
+    assert (sent, fired(monitor)) == (80, [])
+    assert check_calls(judge) == monitor.plan().calls + 10
 
 
 def test_change_that_anchors_miss_is_caught_before_the_batch(baseline):
-    watch, sent = run_batch(ANCHORS, Judge(differs_on_real_pairs, 0.05), baseline, pairs=400)
-    assert (sent, fired(watch)) == (0, [("sample", "opening")])
-    assert "since the baseline" in watch.report().alarms[0].message
+    monitor, sent = run_batch(ANCHORS, Judge(differs_on_real_pairs, 0.05), baseline, pairs=400)
+    assert (sent, fired(monitor)) == (0, [("sample", "opening")])
+    assert "since the baseline" in monitor.report().alarms[0].message
 
 
 @pytest.mark.parametrize("pairs", [60, 200, 1000])
 def test_first_batch_catches_such_a_change_with_its_own_earliest_pairs(pairs):
-    watch, _ = run_batch(ANCHORS, Judge(), pairs=pairs, halfway=Judge(differs_on_real_pairs))
-    assert fired(watch) == [("sample", "closing")]
-    assert all(int(e.subject[1:]) % 3 == 0 for e in watch.report().alarms[0].evidence)
+    monitor, _ = run_batch(ANCHORS, Judge(), pairs=pairs, halfway=Judge(differs_on_real_pairs))
+    assert fired(monitor) == [("sample", "closing")]
+    assert all(int(e.subject[1:]) % 3 == 0 for e in monitor.report().alarms[0].evidence)
 
 
 def test_judge_that_wavers_on_real_pairs_is_allowed_its_own_noise():
@@ -90,13 +90,13 @@ def test_judge_that_wavers_on_real_pairs_is_allowed_its_own_noise():
     ("judge", "alarms"), [(Judge(), []), (Judge(differs_on_real_pairs), [("sample", "opening")])]
 )
 def test_resumed_batch_compares_the_judge_with_its_stored_verdicts(judge, alarms):
-    watch = make_watch(ANCHORS, pairs=1000)
+    monitor = make_monitor(ANCHORS, pairs=1000)
     for n in range(300):
         for question in pair_questions(n):
-            watch.observe(question, Judge().reply(question))
-    watch.open(judge)
-    assert fired(watch) == alarms
-    assert watch.sentinels(301) == []
+            monitor.observe(question, Judge().reply(question))
+    monitor.open(judge)
+    assert fired(monitor) == alarms
+    assert monitor.interleave(301) == []
 
 
 def test_small_batch_costs_about_twenty_calls_after_the_anchors():
@@ -107,8 +107,8 @@ def test_small_batch_costs_about_twenty_calls_after_the_anchors():
 
 def test_checks_add_under_twelve_percent_to_two_thousand_pairs(baseline):
     for known in None, baseline:
-        plan = make_watch(ANCHORS, known, 2000, long_pair(20_000)).planned_calls()
-        assert plan.calls + plan.hold_back // 5 < 0.12 * 4000
+        plan = make_monitor(ANCHORS, known, 2000, longest=long_pair(20_000)).plan()
+        assert plan.calls < 0.12 * 4000
 
 
 @settings(derandomize=True, deadline=None, max_examples=25)
@@ -123,19 +123,19 @@ def test_plan_is_exact_for_a_steady_judge_and_bounds_any_other(count, pairs, cha
     anchors, judge = make_anchors(count), Judge(noise=noise)
     kept = run_batch(anchors, Judge(), pairs=40)[0].baseline() if known else None
     options = {"longest": chars and long_pair(chars), "floor": 0.7}
-    plan = make_watch(anchors, kept, pairs, **options).planned_calls()
+    plan = make_monitor(anchors, kept, pairs, **options).plan()
     run_batch(anchors, judge, kept, pairs, **options)
     assert check_calls(judge) <= plan.worst_case
     assert noise or check_calls(judge) == plan.calls
 
 
 def test_position_preference_and_tie_rate_are_reported_and_only_warn(baseline):
-    watch = make_watch(ANCHORS, baseline, pairs=50)
-    watch.open(Judge())
+    monitor = make_monitor(ANCHORS, baseline, pairs=50)
+    monitor.open(Judge())
     for n in range(50):
         for question in pair_questions(n):
-            watch.observe(question, verdict("A" if n % 2 else "tie"))
-    health = watch.report()
+            monitor.observe(question, verdict("A" if n % 2 else "tie"))
+    health = monitor.report()
     assert health.sound
     assert (health.habits.position_preference, health.habits.tie_rate) == (1, 0.5)
     assert Counter(warning.split(" is ")[0] for warning in health.warnings[1:]) == {

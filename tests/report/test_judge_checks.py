@@ -4,13 +4,13 @@ from rich.console import Console
 
 from pairwise.report.outlines.judge_checks import checked_alone, scores
 from pairwise.report.render.terminal import Terminal
-from tests.checks.fakes import Judge, make_anchors, make_watch, misses, run_batch
+from tests.checks.fakes import Judge, make_anchors, make_monitor, misses, run_batch
 
 ANCHORS = make_anchors()
 
 
-def printed(watch):
-    console, health = Console(file=io.StringIO(), width=200), watch.report()
+def printed(monitor):
+    console, health = Console(file=io.StringIO(), width=200), monitor.report()
     Terminal(console).blocks([*checked_alone("j", health), *scores(health)])
     return " ".join(console.file.getvalue().split())
 
@@ -23,7 +23,7 @@ def test_judge_that_passes_has_figures_that_say_whether_it_had_a_baseline():
 
 
 def test_unchecked_judge_is_not_said_to_pass():
-    assert printed(make_watch(ANCHORS)).startswith("Checks has not been checked")
+    assert printed(make_monitor(ANCHORS)).startswith("Checks has not been checked")
 
 
 def test_quarantine_shows_the_check_and_the_reasons_then_and_now():

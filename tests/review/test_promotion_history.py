@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 import pairwise
-from pairwise.checks.anchors import anchor_key, anchor_trials
+from pairwise.checks.anchors import anchor_key, anchor_cases
 from pairwise.readers.inputs.anchors import read_anchors
 from pairwise.records.judging.checks import AnchorAnswers, Answer, Baseline
 from pairwise.records.review.queue import Sample, Scope
@@ -124,7 +124,7 @@ def test_baseline_knows_an_anchor_whose_sides_were_exchanged():
     anchor, mirror = (as_anchor(in_order(promotion(), swapped)) for swapped in (False, True))
     answers = AnchorAnswers(id="1", straight=Answer(winner="A"), swapped=Answer(winner="tie"))
     baseline = Baseline(anchors={anchor_key(anchor): answers})
-    assert [trial.earlier.winner for trial in anchor_trials([mirror], baseline)] == ["tie", "A"]
+    assert [trial.earlier.winner for trial in anchor_cases([mirror], baseline)] == ["tie", "A"]
 
 
 def test_edits_and_withdrawals_are_appended_and_travel_with_the_batch(judged, store, item):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pairwise.batch.judging.version_state import approved_baseline
 from pairwise.checks.anchor_lint import lint_anchors
-from pairwise.checks.anchors import anchor_trials
+from pairwise.checks.anchors import anchor_cases
 from pairwise.readers.inputs.anchors import read_anchors
 from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.judging.checks import Baseline
@@ -57,8 +57,8 @@ def _stored_judge(wanted: str | None, store: Store) -> str | None:
 def _listed(
     anchor: Anchor, baseline: Baseline | None, usable: Collection[str] | None
 ) -> ListedAnchor:
-    trials = anchor_trials([anchor], baseline)
-    hits = [trial.earlier.winner == trial.expected for trial in trials if trial.earlier]
+    cases = anchor_cases([anchor], baseline)
+    hits = [case.earlier.winner == case.expected for case in cases if case.earlier]
     use: AnchorUse | None = None
     if usable is not None:
         is_new = baseline is not None and baseline.approved and not hits

@@ -153,7 +153,7 @@ class AnchorAccuracy(Check):
         if (now := score(self._calls())) is None:
             return STOPPED_FIRST
         before = earlier_score(self._counted)
-        earlier = f"{before.accuracy:.0%} before" if before else "no earlier batch to compare with"
+        earlier = f"{before.accuracy:.0%} before" if before else "no earlier run to compare with"
         return Explanation(f"{now.correct:,} of {now.calls:,} known answers right ({earlier})")
 
     def report(self) -> Mapping[str, object]:

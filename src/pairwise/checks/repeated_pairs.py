@@ -97,10 +97,10 @@ class RepeatedPairs(Check):
                 self._earliest.offer(question, reply)
 
     def explain(self) -> Explanation | None:
-        sample = self._kept if self._kept.repeated else self._earliest
-        if not (same := sample.repeated):
+        if not (same := self._kept.repeated or self._earliest.repeated):
             return None
-        return Explanation(f"{sum(same):,} of {len(same):,} verdicts the same since {sample.since}")
+        when = "in an earlier run" if self._kept.repeated else "at the start of this run"
+        return Explanation(f"{sum(same):,} of {len(same):,} verdicts the same as {when}")
 
     def baseline(self) -> Mapping[str, object]:
         own = self._uses_earliest and len(self._earliest) > len(self._kept)
@@ -138,7 +138,7 @@ class Sample:
     """Real pairs with what the judge said of them."""
 
     def __init__(self, since: str = "the start of this batch") -> None:
-        self.since = since
+        self._since = since
         self._pairs: dict[Pair, dict[bool, Entry]] = {}
         self._size = 0
         self.repeated: list[bool] = []
@@ -216,7 +216,7 @@ class Sample:
             if chance <= FALSE_ALARM:
                 message = (
                     f"{len(shifted)} of {len(asked)} verdicts on real pairs have changed since "
-                    f"{self.since}, {STRIKES} times running, more than the judge's noise explains."
+                    f"{self._since}, {STRIKES} times running, more than the judge's noise explains."
                 )
                 return [Finding("sample", message, evidence_of(shifted))]
             if chance > _BORDERLINE:

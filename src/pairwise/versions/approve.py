@@ -45,7 +45,7 @@ def measure(
     pairs: Sequence[SampledPair],
     min_accuracy: float,
 ) -> tuple[JudgeHealth, Baseline]:
-    """The baseline is fit to keep only if the health is sound."""
+    """The baseline is fit to keep only if the judge passed."""
     health, baseline = new_baseline(
         anchors,
         standalone.caller.ask,

@@ -13,7 +13,7 @@ from pairwise.batch.plan.estimates import judge_items, take_census
 from pairwise.batch.results.coverage import pair_gap
 from pairwise.batch.results.outcomes import outcome_of
 from pairwise.batch.results.rankings import rank_batch
-from pairwise.checks.anchors import anchor_trials
+from pairwise.checks.anchors import anchor_cases
 from pairwise.errors import InputError
 from pairwise.ranking.schedules.fixed import shuffled
 from pairwise.ranking.win_rate import mean_score
@@ -56,9 +56,9 @@ class Overlapping:
             )
 
     def plan(self) -> OverlapPlan:
-        asked = tuple(trial.question for trial in anchor_trials(self._anchors, baseline=None))
+        asked = tuple(case.question for case in anchor_cases(self._anchors, baseline=None))
         check = PlannedCheck(name="anchors", stage="opening", calls=len(asked), questions=asked)
-        checks = CheckPlan(checks=(check,), hold_back=0, worst_case=len(asked))
+        checks = CheckPlan(checks=(check,), worst_case=len(asked))
         census = take_census(self._pairings, self._entries, [self._member])
         items = tuple(judge_items(self._member, census, checks, VerifierSample(share=0)))
         return OverlapPlan(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pairwise.batch.attempt import Attempt
 from pairwise.batch.judging.version_state import Member
 from pairwise.batch.outputs.entries import Entries
-from pairwise.checks.monitor import Inherited
+from pairwise.checks.check import Inherited
 from pairwise.checks.repeated_pairs import MAX_PAIRS
 from pairwise.records.judging.pairs import Question, Verdict
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 
 from pairwise.calls.billing import Billing
-from pairwise.checks.monitor import Inherited
+from pairwise.checks.check import Inherited
+from pairwise.checks.registry import fault
 from pairwise.errors import InputError
 from pairwise.judges.packets import Packets
 from pairwise.records.inputs.anchors import Anchor
@@ -46,7 +47,7 @@ class Member:
     @property
     def differs(self) -> bool:
         """It was released with other verdicts on real pairs than before, so none may be reused."""
-        return any(waiver.check == "sample" for waiver in self.waivers)
+        return any(fault(waiver.check).on_real_pairs for waiver in self.waivers)
 
     @property
     def change(self) -> str | None:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pairwise.batch.attempt import Attempt
 from pairwise.batch.judging.state import Contest
 from pairwise.batch.results.quarantine_evidence import trouble_of
-from pairwise.checks.waivers import waivers_for
+from pairwise.checks.registry import waivers_for
 from pairwise.records.judging.checks import Waiver
 from pairwise.records.judging.outcomes import Outcome
 from pairwise.records.results.batch import Result
@@ -44,10 +44,10 @@ def held(
     provisional, asked = None, result.pairs.judged - result.pairs.identical
     if if_released.rankings or (asked and not contest.rounds.unfinished):
         rank = _ranker(attempt, contest)
-        sound = [outcome for outcome in outcomes if outcome.pair not in doubted]
+        certain = [outcome for outcome in outcomes if outcome.pair not in doubted]
         provisional = Provisional(
             ranking=if_released.rankings.overall if if_released.rankings else rank(outcomes),
-            before_drift=rank(sound) if 0 < len(doubted) < asked else None,
+            before_drift=rank(certain) if 0 < len(doubted) < asked else None,
         )
     view = Quarantine(
         batch=result.batch,

@@ -6,16 +6,17 @@ from pairwise.batch.attempt import Attempt
 from pairwise.batch.judging.judge_run import Judging
 from pairwise.batch.judging.reuse import FEWEST_KEPT
 from pairwise.batch.judging.version_state import Member
-from pairwise.checks.drift_onset import Sentinel, sound_calls, timeline
+from pairwise.checks.drift_onset import InterleavedCall, calls_before_drift, timeline
+from pairwise.checks.interleaved_anchors import INTERLEAVED
 from pairwise.checks.model_names import model_name_warning
+from pairwise.checks.registry import fault
 from pairwise.judges.version_diff import version_diff
 from pairwise.records.inputs.anchors import Anchor
-from pairwise.records.judging.checks import Alarm, CheckName, JudgeHealth
+from pairwise.records.judging.checks import Alarm, Evidence, JudgeHealth
 from pairwise.records.judging.pairs import Failure, Verdict
-from pairwise.records.review.quarantines import FiredCheck, Flip, JudgeTrouble, Onset
+from pairwise.records.review.quarantines import FiredCheck, JudgeTrouble, Onset
 from pairwise.records.versions.summaries import VersionDiff
 
-_LONGEST_TEXT = 4000
 _COMMON = 0.8
 """The share of wrong answers that makes a pattern."""
 
@@ -24,10 +25,10 @@ def trouble_of(judging: Judging, attempt: Attempt) -> tuple[JudgeTrouble, set[st
     """The evidence, and the keys of the verdicts that came after the last passing check."""
     member, health = judging.member, judging.health
     anchors = {anchor.id: anchor for anchor in attempt.inputs.anchors}
-    keys, sentinels = _course(member, anchors, attempt)
+    keys, answers = _course(member, anchors, attempt)
     # An earlier release means that no check of this batch has vouched for the judge since.
-    sound = 0 if member.waivers else sound_calls(health, sentinels, member.judge.concurrency)
-    verdicts, later = sum(map(bool, keys[:sound])), set(filter(None, keys[sound:]))
+    passed = 0 if member.waivers else calls_before_drift(health, answers, member.judge.concurrency)
+    verdicts, later = sum(map(bool, keys[:passed])), set(filter(None, keys[passed:]))
     noticed = (verdicts + len(later)) // 2
     diff = _diff(member, attempt)
     models = member.kept.baseline.reported_models if member.kept else ()
@@ -37,7 +38,7 @@ def trouble_of(judging: Judging, attempt: Attempt) -> tuple[JudgeTrouble, set[st
         model=member.judge.model,
         objection=member.objection(attempt.lease.batch),
         checks=tuple(_fired(alarm, anchors) for alarm in health.alarms),
-        not_run=() if member.changed else _not_run(health.alarms[-1], anchors),
+        not_run=() if member.changed else health.alarms[-1].not_run,
         anchors=health.anchors,
         baseline_anchors=health.baseline_anchors,
         changes=tuple(_changes(judging, diff, models)),
@@ -48,7 +49,7 @@ def trouble_of(judging: Judging, attempt: Attempt) -> tuple[JudgeTrouble, set[st
             summary=_when(health, verdicts // 2, noticed),
             sound_pairs=verdicts // 2,
             noticed_after=noticed,
-            timeline=timeline(health, sentinels),
+            timeline=timeline(health, answers),
             reusable_verdicts=verdicts if verdicts >= FEWEST_KEPT else 0,
         ),
     )
@@ -57,56 +58,45 @@ def trouble_of(judging: Judging, attempt: Attempt) -> tuple[JudgeTrouble, set[st
 
 def _course(
     member: Member, anchors: Mapping[str, Anchor], attempt: Attempt
-) -> tuple[list[str | None], list[Sentinel]]:
+) -> tuple[list[str | None], list[InterleavedCall]]:
     """The key of each call on a real pair (None if it failed), and the anchors among them."""
     keys: list[str | None] = []
-    sentinels = []
-    for item in attempt.store.quarantines.course(attempt.lease.batch, member.name):
+    answers = []
+    for item in attempt.store.quarantines.course(attempt.lease.batch, member.name, INTERLEAVED):
         if item is None or isinstance(item, str):
             keys.append(item)
         elif not (isinstance(reply := item.reply, Failure) and reply.kind == "unavailable"):
             winner = reply.unswapped(item.swapped) if isinstance(reply, Verdict) else None
-            sentinels.append(Sentinel(len(keys), winner == anchors[item.subject].expected_winner))
-    return keys, sentinels
+            answers.append(InterleavedCall(len(keys), winner == anchors[item.subject].expected_winner))
+    return keys, answers
 
 
-def _when(health: JudgeHealth, sound: int, noticed: int) -> str:
+def _when(health: JudgeHealth, passed: int, noticed: int) -> str:
     if not noticed:
         return "It began before this batch: the judge failed before it was asked about any pair."
-    if sound >= noticed:
+    if passed >= noticed:
         return f"It began after the last of {noticed:,} pairs, as far as the checks can tell."
-    since = f"after pair {sound:,}, where the checks last passed" if sound else "after the opening"
+    since = f"after pair {passed:,}, where the checks last passed" if passed else "after the opening"
     found = f"It began {since}, and was noticed after pair {noticed:,}."
-    if all(alarm.check == "sample" for alarm in health.alarms):
+    if all(fault(alarm.check).on_real_pairs for alarm in health.alarms):
         found += " The anchors did not show it, so they cannot narrow that down."
     return found
 
 
-def _not_run(last: Alarm, anchors: Mapping[str, Anchor]) -> tuple[CheckName, ...]:
-    later: list[CheckName] = []
-    if last.check == "floor":
-        later += ["critical"] if any(anchor.critical for anchor in anchors.values()) else []
-        later += ["fall"]
-    if last.check in ("floor", "critical", "fall"):
-        later += ["sample"]
-    return tuple(later)
-
-
 def _fired(alarm: Alarm, anchors: Mapping[str, Anchor]) -> FiredCheck:
-    flips = []
-    for item in alarm.evidence:
-        anchor = anchors.get(item.subject) if alarm.check != "sample" else None
-        texts = (anchor.task, anchor.candidate_a, anchor.candidate_b) if anchor else ("", "", "")
-        task, a, b = (t if len(t) <= _LONGEST_TEXT else f"{t[:_LONGEST_TEXT]} …" for t in texts)
-        flips.append(Flip(**dict(item), task=task, a=a, b=b))
+    known = {} if fault(alarm.check).on_real_pairs else anchors
+    flips = [_with_texts(item, known.get(item.subject)) for item in alarm.evidence]
     flips.sort(key=lambda flip: (not flip.critical, flip.earlier != flip.expected))
-    return FiredCheck(
-        **alarm.model_dump(exclude={"evidence"}), pattern=_pattern(flips), flips=tuple(flips)
-    )
+    said = alarm.model_dump(include={"check", "stage", "after_pairs", "message"})
+    return FiredCheck(**said, pattern=_pattern(flips), flips=tuple(flips))
 
 
-def _pattern(flips: Sequence[Flip]) -> str:
-    def chose(flip: Flip, side: bool) -> bool:
+def _with_texts(item: Evidence, anchor: Anchor | None) -> Evidence:
+    return item.with_texts(anchor.pair) if anchor and not item.task else item
+
+
+def _pattern(flips: Sequence[Evidence]) -> str:
+    def chose(flip: Evidence, side: bool) -> bool:
         return flip.answered == ("B" if side else "A")
 
     unequal = [flip for flip in flips if len(flip.a) != len(flip.b)]

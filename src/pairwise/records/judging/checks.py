@@ -1,6 +1,6 @@
 """What the checks of a judge found, and the baseline that they compare it with."""
 
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
 from pydantic import Field
 
@@ -8,11 +8,12 @@ from pairwise.records.base import Record, Share
 from pairwise.records.judging.pairs import Pair, Question, Winner
 
 Stage = Literal["opening", "during", "closing"]
-CheckName = Literal["floor", "critical", "fall", "sample", "padded", "no_anchors"]
 Claim = Literal["unchanged", "reads_outputs", "people_agree"]
 """What can be said of a judge: it has not changed, it reads these outputs, people agree with it."""
 CheckStatus = Literal["failed", "waived", "passed", "not_tested"]
 """In order of precedence: a claim has the first status that any of its checks has."""
+
+_LONGEST_TEXT = 4000
 
 
 class AnchorScore(Record):
@@ -59,25 +60,41 @@ class Evidence(Record):
     earlier_reasons: tuple[str, ...] = ()
     anchor_reason: str = ""
     critical: bool = False
+    task: str = ""
+    """With `a` and `b`, what the judge was shown. Never given for a real pair."""
+    a: str = ""
+    b: str = ""
+
+    def with_texts(self, pair: Pair) -> Self:
+        """With the pair that it is about, cut to a length that a person would read."""
+        texts = {"task": pair.task, "a": pair.a.readable, "b": pair.b.readable}
+        cut = {k: t if len(t) <= _LONGEST_TEXT else f"{t[:_LONGEST_TEXT]} …" for k, t in texts.items()}
+        return self.model_copy(update=cut)
 
 
 class Alarm(Record):
     """A check that failed. Any alarm quarantines the batch."""
 
-    check: CheckName
+    check: str
+    """The name of the fault, which one of the checks defines."""
     stage: Stage
     after_pairs: int
     message: str
     evidence: tuple[Evidence, ...] = ()
+    scope: str = ""
+    """The part of the check that failed, where a release waives only that."""
+    not_run: tuple[str, ...] = ()
+    """The faults that would have been looked for next."""
 
 
 class Waiver(Record):
     """A check that fired, and that a person set aside for one batch by releasing it."""
 
     judge: str
-    check: CheckName | Literal["version"]
-    """`version`: the judge is not the approved version."""
+    check: str
+    """An alarm's, or `version`: the judge is not the approved version."""
     message: str
+    scope: str = ""
     after_pairs: int = 0
     score: AnchorScore | None = None
     """The accuracy that was released. One far below it quarantines the batch again."""
@@ -135,7 +152,11 @@ class JudgeHealth(Record):
     @property
     def sound(self) -> bool:
         """Every check has run, and no alarm has fired, not even one that was waived."""
-        return self.anchors is not None and not (self.alarms or self.waived or self.unfinished)
+        return self._began and not (self.alarms or self.waived or self.unfinished)
+
+    @property
+    def _began(self) -> bool:
+        return self.anchors is not None or self.pairs_at_last_pass is not None
 
     def claim(self, claim: Claim) -> ClaimResult:
         """Whether the checks support a claim, and their evidence in one line."""
@@ -155,7 +176,7 @@ class JudgeHealth(Record):
             status = "failed" if self.alarms else "waived"
             evidence = " ".join(fault.message for fault in faults).removesuffix(".")
         elif score := self.anchors:
-            status, evidence = "passed", f"{score.correct:,} of {score.calls:,} anchor calls right"
+            status, evidence = "passed", f"{score.correct:,} of {score.calls:,} known answers right"
         else:
             return []
         return [CheckResult(name="anchors", claim="unchanged", status=status, evidence=evidence)]
@@ -164,12 +185,12 @@ class JudgeHealth(Record):
         """What happened, in words that follow the judge's name."""
         if self.alarms:
             return "failed its checks"
-        if self.anchors is None:
+        if not self._began:
             return "has not been checked"
         if self.unfinished:
             waived = ", with checks waived" if self.waived else ""
             return f"was checked only until the batch stopped{waived}"
-        return "passed the checks that were not waived" if self.waived else "is sound"
+        return "passed the checks that were not waived" if self.waived else "passed its checks"
 
 
 class Answer(Record):
@@ -231,8 +252,6 @@ class CheckPlan(Record):
     """What the checks of one judge will cost."""
 
     checks: tuple[PlannedCheck, ...]
-    hold_back: int
-    """Calls to keep from a budget, so that the closing check can run and ask again."""
     worst_case: int
     """With every borderline result asked again, and every allowed pause taken."""
 

@@ -24,6 +24,12 @@ class Side(Record):
         """The characters that count toward a judge's `max_output_chars`."""
         return len(self.text) + len(self.diff) + len(self.trajectory)
 
+    @property
+    def readable(self) -> str:
+        """Its parts as one text."""
+        parts = self.text, self.diff, self.trajectory
+        return "\n\n".join(filter(None, parts))
+
 
 class Pair(Record):
     """Two outputs for one task."""

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from pairwise.checks.registry import fault
 from pairwise.records.judging.checks import Alarm, Evidence, JudgeHealth
 from pairwise.records.results.batch import JudgeResult
-from pairwise.records.review.quarantines import FiredCheck, Flip
+from pairwise.records.review.quarantines import FiredCheck
 from pairwise.report.outline import Block, Case, Cell, Detail, Figures, Paragraph, tables, warnings
 from pairwise.report.wording import clipped, count, decimal, interval, percent
 
@@ -76,14 +77,10 @@ def failed_checks(judge: str, health: JudgeHealth, first: int = FIRST_WRONG) -> 
     for alarm in health.alarms:
         yield Paragraph(failure(judge, alarm))
         # Verdicts on real pairs would hint at a ranking.
-        evidence += () if on_real_pairs(alarm) else alarm.evidence
+        evidence += () if fault(alarm.check).on_real_pairs else alarm.evidence
     if health.alarms:
         every = {(each.subject, each.swapped): each for each in (*evidence, *health.missed)}
         yield from wrong_answers(list(every.values()), first)
-
-
-def on_real_pairs(alarm: Alarm | FiredCheck) -> bool:
-    return alarm.check == "sample"
 
 
 def failure(judge: str, alarm: Alarm | FiredCheck) -> str:
@@ -128,5 +125,5 @@ def _wrong_answer(wrong: Evidence, real: bool) -> Case:
             Cell(said(wrong.earlier_reasons), f"Before, {earlier}", "good" if right else "")
         )
     reasons.append(Cell(said(wrong.reasons), f"Now, {wrong.answered or 'no usable reply'}", "bad"))
-    texts = (wrong.task, wrong.a, wrong.b) if isinstance(wrong, Flip) and wrong.task else None
+    texts = (wrong.task, wrong.a, wrong.b) if wrong.task else None
     return Case(title, reasons, texts=texts)

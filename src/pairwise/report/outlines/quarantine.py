@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from pairwise.checks.registry import fault
 from pairwise.records.review.quarantines import Checkpoint, JudgeTrouble, Provisional, Quarantine
 from pairwise.report.outline import (
     Block,
@@ -17,20 +18,12 @@ from pairwise.report.outline import (
     tables,
     warnings,
 )
-from pairwise.report.outlines.judge_checks import FIRST_WRONG, failure, on_real_pairs, wrong_answers
+from pairwise.report.outlines.judge_checks import FIRST_WRONG, failure, wrong_answers
 from pairwise.report.outlines.ranking import standings
 from pairwise.report.outlines.versions import changes, decisions
 from pairwise.report.wording import percent
 
 _DIFF_LINES = 40
-_SUMMARIES = {
-    "floor": "fell below the floor on its anchors",
-    "critical": "missed a critical anchor",
-    "fall": "does worse on its anchors than it did",
-    "sample": "changed its verdicts on real pairs",
-    "padded": "missed anchors that were padded to a real pair's length",
-    "no_anchors": "has no anchor that counts",
-}
 
 
 def quarantine_outline(
@@ -60,7 +53,7 @@ def quarantine_outline(
 
 def _summary(judge: JudgeTrouble) -> str:
     faults = ["is not the approved version"] * bool(judge.objection)
-    faults += (_SUMMARIES[check.check] for check in judge.checks)
+    faults += (fault(check.check).summary for check in judge.checks)
     return f"Judge {judge.name} {' and '.join(dict.fromkeys(faults))}."
 
 
@@ -85,7 +78,7 @@ def _did(judge: JudgeTrouble, first: int) -> Iterator[Block]:
         yield Paragraph("It passed every check: only its version is not approved.")
     for check in judge.checks:
         yield Paragraph(f"{failure(judge.name, check)} {check.pattern}".strip())
-        yield from wrong_answers(check.flips, first, real=on_real_pairs(check))
+        yield from wrong_answers(check.flips, first, real=fault(check.check).on_real_pairs)
 
 
 def _timeline(timeline: Sequence[Checkpoint]) -> Iterator[Row]:

@@ -1,12 +1,14 @@
 """Read a batch's quarantine, and say what can be done about it today."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pairwise.batch.imported import may_run
 from pairwise.batch.judging.version_state import approved_baseline, frozen_until
+from pairwise.checks.check import Fault
+from pairwise.checks.registry import fault
 from pairwise.errors import NotFoundError
-from pairwise.records.review.quarantines import JudgeTrouble, NextStep, Quarantine
+from pairwise.records.review.quarantines import NextStep, Quarantine
 from pairwise.store.store import Store
 
 
@@ -48,7 +50,7 @@ def _open_steps(store: Store, view: Quarantine) -> Iterator[NextStep]:
         kept and kept.approval and kept.approval.at > view.at and kept.baseline.version == j.version
         for kept, j in zip(approvals, view.judges, strict=True)
     )
-    fired = {check.check for judge in view.judges for check in judge.checks}
+    fired = [fault(check.check) for judge in view.judges for check in judge.checks]
     changed = any(judge.objection for judge in view.judges) and not approved
     if not may_run(view.decisions):
         yield NextStep(
@@ -62,11 +64,11 @@ def _open_steps(store: Store, view: Quarantine) -> Iterator[NextStep]:
 
     rejudge = NextStep(
         action="rejudge",
-        advice=f"{_mending(view.judges, changed, approved)} {_cost(view)}",
-        command=decide("rejudge") + " --tournament FILE" * (changed or "no_anchors" in fired),
+        advice=f"{_remedy(fired, changed, approved)} {_cost(view)}",
+        command=decide("rejudge") + " --tournament FILE" * (changed or any(f.needs_new_settings for f in fired)),
     )
     steps = [rejudge]
-    if not (frozen or approved or fired & {"floor", "critical", "padded"}):
+    if not (frozen or approved) and all(each.approvable for each in fired):
         advice = (
             "If the judge is now as you want it, make that the baseline, and then judge again. "
             "It must pass its anchors."
@@ -81,17 +83,12 @@ def _open_steps(store: Store, view: Quarantine) -> Iterator[NextStep]:
     yield NextStep(action="reject", advice=advice, command=decide("reject"))
 
 
-def _mending(judges: tuple[JudgeTrouble, ...], changed: bool, approved: bool) -> str:
-    fired = {check.check for judge in judges for check in judge.checks}
+def _remedy(fired: Sequence[Fault], changed: bool, approved: bool) -> str:
     if approved:
         return "The judge has been approved since, so judge the same outputs again."
     if changed:
         return "If the change was not meant, restore the judge's settings and judge again."
-    if "no_anchors" in fired:
-        return "Restore the approved anchors, and judge again."
-    if "padded" in fired:
-        return "Raise the server's context window, and judge again."
-    return (
+    return next((each.remedy for each in fired if each.remedy), None) or (
         "Mend the judge or its server and judge again, with --tournament FILE for new settings or "
         "corrected anchors."
     )

@@ -88,11 +88,11 @@ class Quarantines:
                 insert_decisions(connection, new.result.batch, new.decisions)
                 _copy_outputs(connection, view.batch, new.result.batch)
 
-    def course(self, batch: str, judge: str) -> Iterator[str | Call | None]:
-        """In the order of arrival: a verdict's key, None for a failure, or a mixed-in anchor."""
-        sentinel = sa.case((calls.c.purpose == "sentinel", calls.c.body))
-        query = sa.select(calls.c.settles, sentinel).where(
-            _paid_for(batch, judge), calls.c.purpose.in_(("pair", "sentinel"))
+    def course(self, batch: str, judge: str, purpose: str) -> Iterator[str | Call | None]:
+        """In the order of arrival: a verdict's key, None for a failure, or a call of `purpose`."""
+        whole = sa.case((calls.c.purpose == purpose, calls.c.body))
+        query = sa.select(calls.c.settles, whole).where(
+            _paid_for(batch, judge), calls.c.purpose.in_(("pair", purpose))
         )
         for key, body in self._database.rows(query.order_by(calls.c.id)):
             yield Call.model_validate_json(body) if body else key
