@@ -115,7 +115,9 @@ class World:
         passed = passed and monitor.close(ask)
         hits = sum(self.is_right(*call) for call in answered[: 2 * ANCHORS])
         under_floor = hits / (2 * ANCHORS) < FLOOR
-        return monitor, Result(not passed, not opened, under_floor, len(answered) / (2 * PAIRS), sent)
+        return monitor, Result(
+            not passed, not opened, under_floor, len(answered) / (2 * PAIRS), sent
+        )
 
     def is_right(self, question, reply) -> bool:
         label = self.anchors[int(question.subject)].expected_winner

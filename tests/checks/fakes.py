@@ -85,7 +85,9 @@ def differs_on_real_pairs(question):
 
 def make_monitor(anchors, baseline=None, pairs=24, floor=0.9, settings=None, **more):
     settings = Calibration(min_accuracy=floor, **settings or {})
-    return Monitor(Context(settings=settings, anchors=anchors, baseline=baseline, pairs=pairs, **more))
+    return Monitor(
+        Context(settings=settings, anchors=anchors, baseline=baseline, pairs=pairs, **more)
+    )
 
 
 def pair_questions(n):

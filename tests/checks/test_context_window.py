@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pairwise.checks.cut_prompts import Cut
 from pairwise.checks.context_window import pair_size
+from pairwise.checks.cut_prompts import Cut
 from pairwise.records.judging.pairs import Failure
 from tests.checks.fakes import (
     Judge,
@@ -58,7 +58,11 @@ def test_that_server_passes_while_the_packets_fit(cut):
 
 
 def test_counts_that_show_a_cut_quarantine_without_a_missed_anchor():
-    monitor = make_monitor(make_anchors(20), longest=long_pair(20_000), check_counts=lambda _: Cut(2050, 4500, 2000, 2100))
+    monitor = make_monitor(
+        make_anchors(20),
+        longest=long_pair(20_000),
+        check_counts=lambda _: Cut(2050, 4500, 2000, 2100),
+    )
     monitor.open(Judge())
     assert fired(monitor) == [("padded", "opening")]
     assert "OLLAMA_CONTEXT_LENGTH" in monitor.report().alarms[0].message

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 import pairwise
-from pairwise.checks.anchors import anchor_key, anchor_cases
+from pairwise.checks.anchors import anchor_cases, anchor_key
 from pairwise.readers.inputs.anchors import read_anchors
 from pairwise.records.judging.checks import AnchorAnswers, Answer, Baseline
 from pairwise.records.review.queue import Sample, Scope

@@ -79,18 +79,19 @@ class AnchorAccuracy(Check):
 
     name = "anchors"
     claim = "unchanged"
-    faults = {
-        "floor": Fault("fell below the floor on its anchors", "anchors"),
-        "critical": Fault("missed a critical anchor", "anchors"),
-        "fall": Fault("does worse on its anchors than it did", "anchors", approvable=True),
-        "no_anchors": Fault(
+    faults = (
+        Fault("floor", "fell below the floor on its anchors", "anchors"),
+        Fault("critical", "missed a critical anchor", "anchors"),
+        Fault("fall", "does worse on its anchors than it did", "anchors", approvable=True),
+        Fault(
+            "no_anchors",
             "has no anchor that counts",
             "made_pairs",
             remedy="Restore the approved anchors, and judge again.",
             needs_new_settings=True,
             approvable=True,
         ),
-    }
+    )
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -210,7 +211,9 @@ class AnchorAccuracy(Check):
         if _correct(cases) / (passes * len(cases)) < least:
             findings = [self._under_floor(cases, passes * len(cases), least)]
         else:
-            ask_while_missing([case for case in cases if is_critical(case) or _was_right(case)], ask)
+            ask_while_missing(
+                [case for case in cases if is_critical(case) or _was_right(case)], ask
+            )
             findings = [*self._critical_misses(cases), *self._fall(cases)]
         self._done.append(_FullCheck(stage, self.context.pairs_sent, cases, passes))
         return findings
@@ -244,7 +247,7 @@ class AnchorAccuracy(Check):
 
     def _fall(self, cases: list[Case]) -> Iterator[Finding]:
         # A miss that a reviewer has seen is no news.
-        seen = {call for waiver in self.context.waived(*self.faults) for call in waiver.missed}
+        seen = {call for waiver in self.context.waivers for call in waiver.missed}
         shared = [
             case
             for case in cases

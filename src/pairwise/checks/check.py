@@ -54,14 +54,16 @@ class Context:
     known_anchors: Sequence[Anchor] = field(default=(), init=False)
     """Those that count, less any that the judge missed at the opening."""
 
-    def waived(self, *faults: str) -> list[Waiver]:
-        """What releases of this batch have set aside of these faults."""
-        return [waiver for waiver in self.waivers if waiver.check in faults]
+    def waived(self, fault: str) -> list[Waiver]:
+        """What releases of this batch have set aside of a fault."""
+        return [waiver for waiver in self.waivers if waiver.check == fault]
 
 
 class Fault(NamedTuple):
     """One way to fail a check, as a reviewer is told of it."""
 
+    name: str
+    """Alarms and waivers are stored under it, so it never changes."""
     summary: str
     """Follows the judge's name."""
     evidence: Literal["anchors", "real_pairs", "made_pairs"]
@@ -105,8 +107,8 @@ class Check:
 
     name: ClassVar[str]
     claim: ClassVar[Claim]
-    faults: ClassVar[Mapping[str, Fault]] = {}
-    """By the names under which alarms and waivers are stored. Without any, it only warns."""
+    faults: ClassVar[tuple[Fault, ...]] = ()
+    """Without any, it only warns."""
 
     def __init__(self, context: Context) -> None:
         self.context = context

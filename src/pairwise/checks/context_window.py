@@ -42,17 +42,18 @@ def pair_size(pair: Pair) -> int:
 
 
 class ContextWindow(Check):
-    """Is the longest pair cut? Where token counts do not say, can the judge find an anchor in it?"""
+    """Reads token counts and, where they do not tell, pads anchors to the longest pair's size."""
 
     name = "context window"
     claim = "reads_outputs"
-    faults = {
-        "padded": Fault(
+    faults = (
+        Fault(
+            "padded",
             "is not shown the whole of long prompts",
             "made_pairs",
             remedy="Raise the server's context window, and judge again.",
-        )
-    }
+        ),
+    )
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)

@@ -21,7 +21,9 @@ class InterleavedCall(NamedTuple):
     hit: bool
 
 
-def calls_before_drift(health: JudgeHealth, answers: Sequence[InterleavedCall], in_flight: int) -> int:
+def calls_before_drift(
+    health: JudgeHealth, answers: Sequence[InterleavedCall], in_flight: int
+) -> int:
     """How many calls on real pairs came before the last passing check."""
     passed = 2 * (health.pairs_at_last_pass or 0)
     missed = _share_now_missed(health)

@@ -128,12 +128,13 @@ class Monitor:
 
     def _result(self, check: Check) -> CheckResult | None:
         told = check.explain()
-        failed = [alarm.check for alarm in self._context.alarms if alarm.check in check.faults]
-        waived = [waiver.check for waiver in self._context.waived(*check.faults)]
+        fired = {alarm.check for alarm in self._context.alarms}
+        failed = [fault for fault in check.faults if fault.name in fired]
+        waived = [fault for fault in check.faults if self._context.waived(fault.name)]
         status: CheckStatus
         if failed or waived:
             status = "failed" if failed else "waived"
-            evidence = " and ".join(check.faults[f].summary for f in dict.fromkeys(failed or waived))
+            evidence = " and ".join(fault.summary for fault in failed or waived)
             evidence += f": {told.evidence}" if told and told.tested else ""
         elif told:
             status, evidence = "passed" if told.tested else "not_tested", told.evidence
@@ -147,4 +148,4 @@ def _faults_due(checks: Sequence[Check], stage: Stage) -> Iterator[str]:
     for check in checks:
         stages = {line.stage for line in check.plan() if line.calls}
         if "closing" in stages or (stages and stage == "opening"):
-            yield from check.faults
+            yield from (fault.name for fault in check.faults)

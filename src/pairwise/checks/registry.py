@@ -22,8 +22,8 @@ CHECKS: list[type[Check]] = [
 
 def fault(name: str) -> Fault:
     """What the `check` of an alarm or a waiver means."""
-    known = (check.faults[name] for check in CHECKS if name in check.faults)
-    return next(known, Fault(f'failed the check "{name}"', "made_pairs"))
+    known = (each for check in CHECKS for each in check.faults if each.name == name)
+    return next(known, Fault(name, f'failed the check "{name}"', "made_pairs"))
 
 
 def waivers_for(judge: str, health: JudgeHealth) -> Iterator[Waiver]:

@@ -1,4 +1,4 @@
-"""The check on real pairs judged again. It needs no labels, and sees changes that easy anchors miss."""
+"""The check on real pairs judged again. It sees changes that easy anchors miss."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
@@ -35,7 +35,7 @@ class RepeatedPairs(Check):
 
     name = "repeated pairs"
     claim = "unchanged"
-    faults = {"sample": Fault("changed its verdicts on real pairs", "real_pairs", approvable=True)}
+    faults = (Fault("sample", "changed its verdicts on real pairs", "real_pairs", approvable=True),)
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -51,7 +51,9 @@ class RepeatedPairs(Check):
         """In the first look at a sample."""
         self._uses_earliest = len(self._kept) < self._calls
         # In a smaller batch, second answers would come too late to be of the same judge.
-        self._repeats_due = self._uses_earliest and context.pairs >= 10 * MAX_PAIRS and not self._off
+        self._repeats_due = (
+            self._uses_earliest and context.pairs >= 10 * MAX_PAIRS and not self._off
+        )
 
     def plan(self) -> Iterator[PlannedCheck]:
         kept = [entry.question for entry in self._kept.entries()[: self._calls]]
@@ -76,7 +78,9 @@ class RepeatedPairs(Check):
             last = Sample.of(reversed(self._before_resume), "just before the batch stopped")
             samples.append((last, self._calls))
             if kept := self.context.inherited:
-                samples.append((Sample.of(kept.latest, f"batch {kept.batch}"), self._inherited_calls()))
+                samples.append(
+                    (Sample.of(kept.latest, f"batch {kept.batch}"), self._inherited_calls())
+                )
         checked = () if self._off else (sample.check(ask, calls) for sample, calls in samples)
         return next(filter(None, checked), [])
 

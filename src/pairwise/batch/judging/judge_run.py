@@ -1,6 +1,7 @@
-"""One judge at work on a batch, under watch."""
+"""One judge at work on a batch, and its checks."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -9,11 +10,13 @@ from pairwise.batch.judging.judge_caller import JudgeCaller, Request
 from pairwise.batch.judging.replies import Replies
 from pairwise.batch.judging.version_state import Member
 from pairwise.batch.outputs.entries import Entries
-from pairwise.batch.plan.estimates import watch_for
+from pairwise.batch.plan.estimates import check_context
 from pairwise.calls.transport import Transport
 from pairwise.checks.approval import regression_check
 from pairwise.checks.cut_prompts import FEWEST_TOKENS, Cut
 from pairwise.checks.model_names import model_name_warning
+from pairwise.checks.monitor import Monitor
+from pairwise.checks.questions import Ask
 from pairwise.ranking.schedules.fixed import Pairing
 from pairwise.records.base import digest
 from pairwise.records.judging.calls import Call, PairId
@@ -37,8 +40,8 @@ class Judging:
         attempt: Attempt,
     ) -> None:
         self.member = member
-        self._new_watch = partial(
-            watch_for,
+        self._context = partial(
+            check_context,
             member,
             attempt.inputs.anchors,
             attempt.tournament,
@@ -68,10 +71,10 @@ class Judging:
             return False
         if self._caller.recount(self._long_pairs()):
             self._load()  # No check may compare the judge with a verdict on a cut prompt.
-        return self._check("opening", self.watch.open, self._caller.check_counts)
+        return self._check("opening", self._monitor.open)
 
     def judge(self, pairings: Iterable[Pairing]) -> bool:
-        """Judge pairs in both orders, with anchors among them. False if the judge drifted."""
+        """Judge pairs in both orders, with checks among them. False if the judge drifted."""
 
         def requests() -> Iterator[Request]:
             for pairing in pairings:
@@ -82,13 +85,13 @@ class Judging:
         open_requests, meter = filter(self._is_open, requests()), self._attempt.controls.meter
         while done < total:
             meter.begin(f"Judging with {self.member.name}", total // 2, "pairs", done / 2)
-            for request, call in self._caller.stream(self._with_sentinels(open_requests)):
+            for request, call in self._caller.stream(self._with_checks(open_requests)):
                 self.replies.add(call)
                 self._observe(request, call.reply)
                 if request.key:
                     done += 1
                     meter.advance(0.5)
-            if self.watch.suspicious and not self._check("during", self.watch.confirm):
+            if self._monitor.suspicious and not self._check("during", self._monitor.confirm):
                 return False
         return True
 
@@ -107,12 +110,12 @@ class Judging:
 
     def close(self) -> bool:
         """Check that the judge is still the one that opened the batch."""
-        self._closed = self._check("closing", self.watch.close)
+        self._closed = self._check("closing", self._monitor.close)
         return self._closed
 
     @property
     def health(self) -> JudgeHealth:
-        health = self._final_health or self.watch.report()
+        health = self._final_health or self._monitor.report()
         return health.model_copy(update={"unfinished": not (self._closed or health.alarms)})
 
     @property
@@ -131,12 +134,12 @@ class Judging:
     def new_baseline(self) -> KeptBaseline:
         """What this batch showed of the judge, for later batches to be held to."""
         known = {"version": self.member.version, "reported_models": self.reported_models}
-        baseline = self.watch.baseline().model_copy(update=known)
+        baseline = self._monitor.baseline().model_copy(update=known)
         return KeptBaseline(key=digest(self._attempt.lease.batch, known), baseline=baseline)
 
-    def _check(self, stage: Stage, check: Callable[..., bool], *more: object) -> bool:
-        passed = check(self._caller.ask, *more)
-        health = self.watch.report()
+    def _check(self, stage: Stage, check: Callable[[Ask], bool]) -> bool:
+        passed = check(self._caller.ask)
+        health = self._monitor.report()
         if not passed:
             self._attempt.store.batches.keep_failed_check(
                 self._attempt.lease, self.member.name, health
@@ -150,7 +153,8 @@ class Judging:
 
     def _load(self) -> None:
         name = self.member.name
-        self.replies, self.watch, self._pair_calls = Replies(), self._new_watch(), 0
+        context = replace(self._context(), check_counts=self._caller.check_counts)
+        self.replies, self._monitor, self._pair_calls = Replies(), Monitor(context), 0
         self._long: dict[str | None, tuple[PairId | None, int]] = {}
         """By key, the stored verdicts on prompts long enough to be cut, with their tokens."""
         for call in self._attempt.store.calls.of(self._attempt.lease.batch, judge=name):
@@ -172,11 +176,11 @@ class Judging:
     def _observe(self, request: Request, reply: Verdict | Grade | Failure) -> None:
         outage = isinstance(reply, Failure) and reply.kind == "unavailable"  # That is not drift.
         if isinstance(request.case, Question) and not isinstance(reply, Grade) and not outage:
-            self.watch.observe(request.case, reply)
+            self._monitor.observe(request.case, reply)
 
     def _observe_reused(self, call: Call) -> None:
         if call.purpose == "pair" and not call.sent and isinstance(call.reply, Verdict):
-            self.watch.observe_reused(call.reply)
+            self._monitor.observe_reused(call.reply)
 
     def _long_pairs(self) -> Iterator[tuple[Request, int]]:
         for key, (pair, tokens) in self._long.items():
@@ -195,12 +199,12 @@ class Judging:
 
         self._attempt.store.calls.void(self._attempt.lease, self.member.name, why)
 
-    def _with_sentinels(self, requests: Iterator[Request]) -> Iterator[Request]:
-        """Ends early, leaving the rest of `requests` unread, when the sentinels start to fail."""
-        while not self.watch.suspicious and (request := next(requests, None)):
+    def _with_checks(self, requests: Iterator[Request]) -> Iterator[Request]:
+        """Ends early, leaving the rest of `requests` unread, when a check becomes suspicious."""
+        while not self._monitor.suspicious and (request := next(requests, None)):
             yield request
             self._pair_calls += 1
-            yield from map(Request, self.watch.sentinels(self._pair_calls // 2))
+            yield from map(Request, self._monitor.interleave(self._pair_calls // 2))
 
     def _settle(self, stage: str, requests: Callable[[], Iterator[Request]]) -> None:
         if long := self._long:

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from pairwise.batch.judging.judge_caller import CriterionCase
 from pairwise.batch.judging.version_state import Member
 from pairwise.batch.outputs.entries import Entries
-from pairwise.checks.monitor import Watch
-from pairwise.checks.waivers import Waived
+from pairwise.checks.check import Context
 from pairwise.judges.packets import Packet
 from pairwise.providers.prices import BYTES_PER_TOKEN, size_of
 from pairwise.ranking.schedules.fixed import Pairing
@@ -73,24 +72,24 @@ def sample_size(decided: int, sample: VerifierSample) -> int:
     return min(wanted, decided)
 
 
-def watch_for(
+def check_context(
     member: Member,
     anchors: Sequence[Anchor],
     tournament: Tournament,
     paid_pairs: int,
     longest: Pair | None,
-) -> Watch:
-    """The checks of one judge."""
-    return Watch(
-        member.unseen(anchors),
-        min_accuracy=tournament.calibration.min_accuracy,
+) -> Context:
+    """What the checks of one judge are told."""
+    return Context(
+        settings=tournament.calibration,
+        anchors=member.unseen(anchors),
         baseline=member.kept.baseline if member.kept else None,
         pairs=paid_pairs,
         seed=tournament.seed,
-        # The embedded model refuses a long prompt openly, so there is no silent cut to probe for.
-        longest=None if member.judge.provider == "local" else longest,
+        longest=longest,
         max_output_chars=member.judge.max_output_chars,
-        waived=Waived(member.waivers),
+        may_cut_prompts=member.judge.provider != "local",  # That one refuses a long prompt openly.
+        waivers=member.waivers,
         inherited=member.inherited,
     )
 

@@ -7,12 +7,13 @@ from pairwise.batch.judging.version_state import Member
 from pairwise.batch.outputs.entries import Entries
 from pairwise.batch.plan.estimates import (
     Census,
+    check_context,
     criterion_items,
     judge_items,
     take_census,
-    watch_for,
 )
 from pairwise.batch.plan.rounds import fixed_schedule
+from pairwise.checks.monitor import Monitor
 from pairwise.errors import InputError
 from pairwise.readers.inputs.size_limits import MAX_PAIRS
 from pairwise.records.inputs.anchors import Anchor
@@ -124,8 +125,8 @@ class Planner:
         paid = census.for_judge - min(census.reused[member.name] for member in self._members) // 2
         items, worst = list(self._fixed), 0
         for member in self._members:
-            watch = watch_for(member, self._anchors, tournament, paid, self._longest)
-            checks = watch.planned_calls()
+            context = check_context(member, self._anchors, tournament, paid, self._longest)
+            checks = Monitor(context).plan()
             items += judge_items(member, census, checks, tournament.verifier_sample)
             worst += checks.worst_case
         judged = [item for item in items if item.kind != "outputs"]

@@ -67,7 +67,9 @@ def _course(
             keys.append(item)
         elif not (isinstance(reply := item.reply, Failure) and reply.kind == "unavailable"):
             winner = reply.unswapped(item.swapped) if isinstance(reply, Verdict) else None
-            answers.append(InterleavedCall(len(keys), winner == anchors[item.subject].expected_winner))
+            answers.append(
+                InterleavedCall(len(keys), winner == anchors[item.subject].expected_winner)
+            )
     return keys, answers
 
 
@@ -76,7 +78,9 @@ def _when(health: JudgeHealth, passed: int, noticed: int) -> str:
         return "It began before this batch: the judge failed before it was asked about any pair."
     if passed >= noticed:
         return f"It began after the last of {noticed:,} pairs, as far as the checks can tell."
-    since = f"after pair {passed:,}, where the checks last passed" if passed else "after the opening"
+    since = (
+        f"after pair {passed:,}, where the checks last passed" if passed else "after the opening"
+    )
     found = f"It began {since}, and was noticed after pair {noticed:,}."
     if all(fault(alarm.check).on_real_pairs for alarm in health.alarms):
         found += " The anchors did not show it, so they cannot narrow that down."

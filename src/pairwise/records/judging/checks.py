@@ -68,7 +68,9 @@ class Evidence(Record):
     def with_texts(self, pair: Pair) -> Self:
         """With the pair that it is about, cut to a length that a person would read."""
         texts = {"task": pair.task, "a": pair.a.readable, "b": pair.b.readable}
-        cut = {k: t if len(t) <= _LONGEST_TEXT else f"{t[:_LONGEST_TEXT]} …" for k, t in texts.items()}
+        cut = {
+            k: t if len(t) <= _LONGEST_TEXT else f"{t[:_LONGEST_TEXT]} …" for k, t in texts.items()
+        }
         return self.model_copy(update=cut)
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from pairwise.records.base import Record
-from pairwise.records.judging.checks import AnchorScore, CheckName, Evidence, Stage, Waiver
+from pairwise.records.judging.checks import AnchorScore, Evidence, Stage, Waiver
 from pairwise.records.results.batch import PairCounts
 from pairwise.records.results.rankings import Ranking
 from pairwise.records.versions.history import Decision, Status
@@ -13,24 +13,16 @@ from pairwise.records.versions.summaries import VersionDiff
 MAX_REASON = 10_000
 
 
-class Flip(Evidence):
-    """A call that went wrong, with the anchor's texts. For a real pair they are empty."""
-
-    task: str = ""
-    a: str = ""
-    b: str = ""
-
-
 class FiredCheck(Record):
     """One check that failed."""
 
-    check: CheckName
+    check: str
     stage: Stage
     after_pairs: int
     message: str
     pattern: str = ""
     """What the wrong answers have in common, if anything."""
-    flips: tuple[Flip, ...] = ()
+    flips: tuple[Evidence, ...] = ()
     """Critical anchors first, then those that were right before."""
 
 
@@ -66,7 +58,7 @@ class JudgeTrouble(Record):
     objection: str | None
     """Set where this is not the approved version."""
     checks: tuple[FiredCheck, ...]
-    not_run: tuple[CheckName, ...]
+    not_run: tuple[str, ...]
     """Checks that would have come after the one that fired."""
     anchors: AnchorScore | None
     baseline_anchors: AnchorScore | None

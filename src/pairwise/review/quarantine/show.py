@@ -62,10 +62,11 @@ def _open_steps(store: Store, view: Quarantine) -> Iterator[NextStep]:
     def decide(verb: str) -> str:
         return f"pairwise review {verb} {batch} --reason TEXT"
 
+    new_settings = changed or any(each.needs_new_settings for each in fired)
     rejudge = NextStep(
         action="rejudge",
         advice=f"{_remedy(fired, changed, approved)} {_cost(view)}",
-        command=decide("rejudge") + " --tournament FILE" * (changed or any(f.needs_new_settings for f in fired)),
+        command=decide("rejudge") + " --tournament FILE" * new_settings,
     )
     steps = [rejudge]
     if not (frozen or approved) and all(each.approvable for each in fired):
