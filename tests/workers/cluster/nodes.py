@@ -89,7 +89,6 @@ class Cluster:
         ]
         if name == "head":
             ray += ["--head", "--dashboard-host=0.0.0.0", "--no-monitor"]
-            ray += ["--ray-client-server-port=0"]
         else:
             ray += [f"--address={self.head}"]
         host = ["ip", "netns", "exec", self.network.namespace(name)]
