@@ -72,7 +72,7 @@ def test_interrupted_run_leaves_no_process_and_resumes(arena):
         os.killpg(run.pid, signal.SIGINT)  # A terminal sends Ctrl-C to the whole group.
         assert (run.wait(), run.left_behind()) == (4, [])
     assert "Traceback" not in run.stderr
-    assert re.search(r"pairwise resume arena-\S+ --store ", run.stdout)
+    assert re.search("pairwise resume 'arena#1' --store ", run.stdout)
 
     shown = arena.cli("show", "--json")
     assert (shown.returncode, json.loads(shown.stdout)["status"]) == (4, "incomplete")

@@ -142,7 +142,9 @@ def test_hostile_outputs_stay_text_in_chromium(hostile, tmp_path):
 
 def test_markdown_has_no_mentions_links_images_or_broken_tables(hostile):
     markdown = cli(hostile, "report", "--format", "markdown").stdout
-    tokens = inline_tokens(markdown)
+    tokens = [token for token in inline_tokens(markdown) if token.type != "code_inline"]
+    (command,) = (t.content for t in inline_tokens(markdown) if t.type == "code_inline")
+    assert re.fullmatch(r"pairwise \w+ 'arena#1'", command)
     assert {token.type for token in tokens} <= {"text", "strong_open", "strong_close"}
     prose = " ".join(token.content for token in tokens)
     assert not re.search(r"@\w|#\d|://|www\.", prose)
@@ -201,8 +203,8 @@ def test_batch_that_is_quarantined_at_the_close_says_why_and_leaks_no_ranking(ar
 
 def test_incomplete_batch_says_how_to_go_on(arena):
     arena.server.reply = lambda seen: Response({"error": {"message": "Bad key."}}, 401)
-    batch = arena.run().batch
-    assert f"pairwise resume {batch}" in render(scorecard(store=arena.store))
+    arena.run()
+    assert "pairwise resume 'arena#1'" in Page(render(scorecard(store=arena.store))).text
 
 
 def test_report_goes_where_it_is_told_and_shows_a_calibration(arena, tmp_path, monkeypatch):

@@ -32,7 +32,8 @@ def show_submitted(found: "Submitted", address: str, as_json: bool) -> None:
     if found.result:
         # `resume` starts a job there. The other commands read the cluster's store.
         options = f" --address {shlex.quote(address)}" * (found.result.status == "incomplete")
-        show(scorecard_outline(Scorecard.of(found.result), options))
+        by_id = found.result.model_copy(update={"short_name": ""})  # Jobs are named by the id.
+        show(scorecard_outline(Scorecard.of(by_id), options))
     else:
         say(f"Batch {found.batch} is {found.status}. {found.message}")
     say()

@@ -28,6 +28,8 @@ def scorecard_outline(card: Scorecard, options: str = "") -> Outline:
     """`options` end each command that it suggests, such as " --store other.db"."""
     result = card.result
     answer, *with_it = headline(result, card.revised)
+    about = [f"Batch {_name(result)}", result.label, result.status]
+    about += f"{result.created:%Y-%m-%d %H:%M} UTC", result.commit and f"commit {result.commit}"
     return Outline(
         answer,
         beside=[
@@ -40,8 +42,8 @@ def scorecard_outline(card: Scorecard, options: str = "") -> Outline:
         sections=[*_sections(card)],
         ending=[Paragraph(f"Cost: {spent(result.spend)}."), *next_step(result, options)],
         title=result.name,
-        subtitle=f"Batch {result.batch}, {result.status}, {result.created:%Y-%m-%d %H:%M} UTC",
-        more=f"The rest: pairwise show {shlex.quote(result.batch)} --detail{options}",
+        subtitle=", ".join(filter(None, about)),
+        more=f"The rest: pairwise show {shlex.quote(_name(result))} --detail{options}",
     )
 
 
@@ -53,7 +55,13 @@ def next_step(result: Result, options: str = "") -> Iterator[Paragraph]:
         "released": ("Next, check some verdicts yourself:", "audit"),
     }
     if step := steps.get(result.status):
-        yield Paragraph(step[0], command=f"pairwise {step[1]} {shlex.quote(result.batch)}{options}")
+        yield Paragraph(
+            step[0], command=f"pairwise {step[1]} {shlex.quote(_name(result))}{options}"
+        )
+
+
+def _name(result: Result) -> str:
+    return result.short_name or result.batch
 
 
 def _history(result: Result) -> Iterator[Paragraph]:
@@ -127,10 +135,12 @@ def _judges(result: Result) -> Iterator[Block]:
 def _provenance(result: Result) -> Block:
     facts = {
         "batch": result.batch,
+        "label": result.label,
+        "commit": result.commit,
         "schedule": f"{result.schedule.replace('_', ' ')}, seed {result.seed}",
         "pairs": f"{result.pairs.planned:,} planned: {result.pairs.describe()}",
         "judges": ", ".join(f"{j.name}@{j.version} ({j.model})" for j in result.judges),
         "task set": result.task_set,
         "anchor set": result.anchor_set,
     }
-    return table_of({"input or total": what, "value": value} for what, value in facts.items())
+    return table_of({"input or total": what, "value": it} for what, it in facts.items() if it)

@@ -84,7 +84,7 @@ def _blocks(blocks: Sequence[Block], room: _Room) -> Iterator[str]:
 def _block(block: Block, room: _Room) -> str:
     match block:
         case Paragraph(text, tone, command):
-            line = _text(f"{text} {command}", room)
+            line = _text(text, room) + (f" {_code(command)}" if command else "")
             return {"good": "**{}**", "bad": "**{}**", "warn": "> {}"}.get(tone, "{}").format(line)
         case Heading(text):
             return f"#### {_text(text, room)}"
@@ -148,8 +148,18 @@ def _exhibit(exhibit: Exhibit, room: _Room) -> Iterator[str]:
 
 def _fenced(text: str, language: str, room: _Room) -> str:
     body = visible(clipped(text, room.output_chars)).rstrip("\n")
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", body)), default=0))
+    fence = _backticks(body, 3)
     return f"{fence}{language}\n{body}\n{fence}"
+
+
+def _code(command: str) -> str:
+    """GitHub links nothing in code, so it needs no word joiner and can be copied."""
+    line = visible(" ".join(command.split()))
+    return f"{_backticks(line, 1)} {line} {_backticks(line, 1)}"
+
+
+def _backticks(around: str, least: int) -> str:
+    return "`" * max(least, 1 + max(map(len, re.findall("`+", around)), default=0))
 
 
 def _text(text: str, room: _Room) -> str:
