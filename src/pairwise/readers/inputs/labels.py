@@ -142,7 +142,7 @@ def _golden_rows(
 def _rated_rows(
     columns: Columns, problems: Problems, *, pairs: bool
 ) -> Iterator[tuple[Row, Found, dict[str, Any]]]:
-    """Each sound row, with the fields of `Rated`."""
+    """Each valid row, with the fields of `Rated`."""
     places: dict[str, str] = {}
     first, labelled = None, False
     raters: dict[str, set[str]] = {}

@@ -150,6 +150,8 @@ def _apart(before: Block, block: Block) -> bool:
         return False
     if isinstance(block, Paragraph):
         return not (isinstance(before, Paragraph) or block.tone == "quiet")
+    if isinstance(before, Case) and isinstance(block, Case):
+        return bool(before.reasons)
     return not (isinstance(before, Diff) and isinstance(block, Diff))
 
 
