@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -100,9 +101,22 @@ def test_doubtful_input_gets_a_warning():
         (pl.concat([votes()] * 11).with_row_index(), {"by": "index"}, "over 200 values"),
         (["a.csv", "./a.csv"], {}, "named twice"),
         ([], {}, "no files"),
-        ({"left": ["x"]}, {}, "takes a polars frame"),
+        ({"left": ["x"]}, {}, "takes a Polars or pandas frame"),
     ],
 )
 def test_a_request_that_cannot_be_met_is_refused(comparisons, options, message):
     with pytest.raises(InputError, match=message):
         rank(comparisons, **options)
+
+
+def test_pandas_frames_and_lists_of_dicts_rank_as_a_polars_frame_does():
+    rows = [
+        {"question_id": n // 2, "model_a": "x", "model_b": 7, "winner": "tie" if n % 5 else "x"}
+        for n in range(20)
+    ]
+    expected = rank(pl.DataFrame(rows))
+    mixed = pd.DataFrame([*rows[:-1], rows[-1] | {"model_b": "7"}]).set_index("question_id")
+    for table in rows, pl.LazyFrame(rows), mixed, pd.DataFrame(rows).astype("category"):
+        assert rank(table) == expected
+    assert expected.to_pandas()["candidate"].tolist() == ["x", "7"]
+    assert "<table" in expected._repr_html_()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import polars as pl
 
@@ -13,6 +13,8 @@ from pairwise.ranking.factorise import factorise
 from pairwise.ranking.rank import rank_by, rank_outcomes
 from pairwise.ranking.text_features import FEATURES, text_features
 from pairwise.readers.formats.cells import near_duplicates
+from pairwise.readers.formats.frames import from_memory
+from pairwise.readers.formats.memory import Table, is_frame
 from pairwise.readers.inputs.columns import Mapped, check_meanings
 from pairwise.readers.inputs.comparisons import (
     Comparisons,
@@ -30,7 +32,7 @@ File = str | PathLike[str]
 
 
 def rank(
-    comparisons: pl.DataFrame | File | Sequence[File],
+    comparisons: Table | File | Sequence[File],
     *,
     task_column: str | None = None,
     control: Control | None = None,
@@ -38,7 +40,7 @@ def rank(
     columns: Mapped | None = None,
     human_column: str | None = None,
 ) -> Ranking:
-    """Rank the candidates in a polars frame, a file or several files of comparisons.
+    """Rank the candidates in comparisons: a frame, a list of dicts, a file or several files.
 
     The columns are `left,right,winner` or `model_a,model_b,winner`, or those of AlpacaEval's,
     Arena-Hard's or MT-Bench's judgments; `columns` names others, as `{"left": "system_1"}`.
@@ -81,18 +83,18 @@ def rank(
     )
 
 
-def _read(comparisons: pl.DataFrame | File | Sequence[File], request: Request) -> list[Comparisons]:
+def _read(comparisons: Table | File | Sequence[File], request: Request) -> list[Comparisons]:
     labels = pl.Categorical(pl.Categories.random())
-    if isinstance(comparisons, pl.DataFrame):
-        return [take_comparisons(comparisons, request, labels)]
-    files = [comparisons] if isinstance(comparisons, str | PathLike) else comparisons
+    if is_frame(comparisons):
+        return [take_comparisons(from_memory(comparisons), request, labels)]
+    files: Any = [comparisons] if isinstance(comparisons, str | PathLike) else comparisons
     if not isinstance(files, Sequence) or not all(isinstance(f, str | PathLike) for f in files):
         raise InputError(
-            "`rank` takes a polars frame, a path or a list of paths.\n"
-            "Convert a pandas frame with polars.from_pandas, or records with polars.DataFrame."
+            "`rank` takes a Polars or pandas frame, a list of dicts, a path or a list of paths.\n"
+            "Give it one of these."
         )
     if not files:
-        raise InputError("`rank` was given no files.\nName at least one.")
+        raise InputError("`rank` was given no files or rows.\nName at least one.")
     paths: dict[Path, Path] = {}
     for path in map(Path, files):
         if path.resolve() in paths:

@@ -17,6 +17,7 @@ from pairwise.readers import limits
 from pairwise.readers.formats.cells import MARKED, as_text, column_names
 from pairwise.readers.formats.csv_files import csv_layout
 from pairwise.readers.formats.files import open_bytes
+from pairwise.readers.formats.memory import FRAME, as_frame, pandas_cells, pandas_columns
 
 Numbered = tuple[pl.DataFrame, pl.Series]
 """A frame, and the line of each of its rows."""
@@ -108,6 +109,22 @@ def from_records(path: Path, records: Iterator[tuple[int, dict[str, Any]]]) -> N
     if not parts:
         return pl.DataFrame(), _count_from(1, 0)
     return pl.concat(parts, how="diagonal"), pl.concat(lines)
+
+
+def from_memory(table: Any) -> pl.DataFrame:
+    """Anything that `is_frame`. Columns of Python objects become text, since they may mix types."""
+    if isinstance(table, pl.DataFrame | pl.LazyFrame):
+        return table.collect() if isinstance(table, pl.LazyFrame) else table
+    if not hasattr(table, "iloc"):
+        return from_records(FRAME, enumerate(as_frame(table)))[0]
+    return pl.DataFrame(
+        {
+            name: pl.Series(map(as_text, pandas_cells(column)), dtype=pl.String)
+            if column.dtype in ("object", "category")
+            else pl.from_pandas(column)
+            for name, column in pandas_columns(table).items()
+        }
+    )
 
 
 def tidy(frame: pl.DataFrame, lines: pl.Series) -> Numbered:

@@ -1,7 +1,7 @@
 """A ranking, with all that says how far to trust it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pairwise.records.base import Record, Share
 from pairwise.records.settings.tournament import Control
@@ -194,6 +194,17 @@ class Ranking(Record):
     def table(self) -> "pl.DataFrame":
         """`ranking` as a polars frame."""
         return _frame(self.ranking)
+
+    def to_polars(self) -> "pl.DataFrame":
+        return self.table
+
+    def to_pandas(self) -> Any:
+        return self.table.to_pandas()
+
+    def _repr_html_(self) -> str:
+        from pairwise.api.result_views import ranking_html
+
+        return ranking_html(self)
 
 
 def _frame(ranking: tuple[Standing, ...]) -> "pl.DataFrame":
