@@ -14,10 +14,10 @@ _SLOW_MARKS = {*_MARKS_OF_FIXTURES.values(), "model", "walkthrough"}
 _MODEL_TESTS = TESTS / "providers/local"
 _LONGEST_FILES = [
     TESTS / "workers/cluster/test_cluster.py",
-    TESTS / "workers/cluster/test_walkthrough.py",
     TESTS / "batch/test_real_models.py",
     TESTS / "store/test_failures.py",
     TESTS / "cli/test_run_command.py",
+    TESTS / "workers/cluster/test_walkthrough.py",  # Two clusters must not start at once.
 ]
 
 

@@ -62,9 +62,10 @@ class Cluster:
             self.store = self.postgres.create_database()
             self.judge = stack.enter_context(JudgeServer(host=LAPTOP))
             self.receiver = stack.enter_context(Receiver(LAPTOP))
-            for name in "head", "one", "two":
-                self.start(name)
-            self.wait_for("head", "one", "two")
+            for names in ["head"], ["one", "two"]:
+                for name in names:
+                    self.start(name)
+                self.wait_for(*names)
             self._stack = stack.pop_all()
         return self
 
@@ -80,7 +81,9 @@ class Cluster:
         return f"{self.addresses['head']}:6379"
 
     def start(self, name, **variables):
-        address = self.addresses[name] = self.network.add(name)
+        if name not in self.addresses:
+            self.addresses[name] = self.network.add(name)
+        address = self.addresses[name]
         ray = [
             *(Path(sys.executable).with_name("ray"), "start", "--block", "--disable-usage-stats"),
             *(f"--node-ip-address={address}", f"--temp-dir={self.folder}/ray", "--num-cpus=1"),
@@ -104,15 +107,22 @@ class Cluster:
             )
 
     def wait_for(self, *names):
+        """Ray gives a node 30 s to come up, and a busy machine misses. It gets three tries."""
+        failed = []
+
         def up(name):
             log = (self.folder / f"{name}.log").read_text()
-            assert self._nodes[name].poll() is None, log
+            if self._nodes[name].poll() is not None:
+                failed.append(name)
+                assert failed.count(name) < 3, log
+                self.start(name)
+                return False
             with suppress(httpx.TransportError):
                 agent = f"http://{self.addresses[name]}:52365/api/local_raylet_healthz"
                 return self.get(agent).is_success and "Ray runtime started" in log
 
         for name in names:
-            eventually(lambda name=name: up(name), 120)
+            eventually(lambda name=name: up(name), 300)
 
     def kill(self, name):
         """As by a power cut: nothing is said to anyone, and no connection is closed."""
