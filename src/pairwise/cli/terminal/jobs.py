@@ -1,6 +1,7 @@
 """What the commands about submitted batches print."""
 
 import shlex
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pairwise.cli.terminal.console import err, plain, print_json, say
@@ -33,7 +34,8 @@ def show_submitted(found: "Submitted", address: str, as_json: bool) -> None:
         # `resume` starts a job there. The other commands read the cluster's store.
         options = f" --address {shlex.quote(address)}" * (found.result.status == "incomplete")
         by_id = found.result.model_copy(update={"short_name": ""})  # Jobs are named by the id.
-        show(scorecard_outline(Scorecard.of(by_id), options))
+        outline = scorecard_outline(Scorecard.of(by_id), options)
+        show(replace(outline, more="--json has the rest."))
     else:
         say(f"Batch {found.batch} is {found.status}. {found.message}")
     say()
