@@ -54,6 +54,22 @@ class Result:
     pairs_sent: int
 
 
+def play(monitor, earliest, judges, ask) -> tuple[bool, int]:
+    """From the opening to the close. `judges[0]` answers, and is replaced halfway by the last."""
+    passed, sent = True, 0
+    while passed and sent < PAIRS:
+        if sent >= PAIRS // 2:
+            judges[0] = judges[-1]
+        for orders in earliest[sent : sent + STEP]:
+            for question in orders:
+                monitor.observe(question, judges[0](question))
+        sent += STEP
+        for question in monitor.interleave(sent):
+            monitor.observe(question, *ask([question]))
+        passed = not monitor.suspicious or monitor.confirm(ask)
+    return passed and monitor.close(ask), sent
+
+
 class World:
     def __init__(self, root: Path) -> None:
         self.anchors = read_anchors(root)
@@ -79,9 +95,10 @@ class World:
     def batch(self, rng, anchors, baseline, judge, halfway=None, longest=None):
         """Drive the checks as a batch does. `halfway` replaces the judge after half the pairs."""
         seed, answered = rng.getrandbits(32), []
+        judges = [judge, halfway or judge]
 
         def ask(questions):
-            replies = list(map(judge, questions))
+            replies = list(map(judges[0], questions))
             answered.extend(zip(questions, replies, strict=True))
             return replies
 
@@ -100,19 +117,9 @@ class World:
             check_counts=check_counts,
         )
         monitor = Monitor(context)
-        passed = opened = monitor.open(ask)
-        sent, earliest = 0, rng.sample(self.questions, SIMULATED_PAIRS)
-        while passed and sent < PAIRS:
-            if halfway and sent >= PAIRS // 2:
-                judge = halfway
-            for orders in earliest[sent : sent + STEP]:
-                for question in orders:
-                    monitor.observe(question, judge(question))
-            sent += STEP
-            for question in monitor.interleave(sent):
-                monitor.observe(question, *ask([question]))
-            passed = not monitor.suspicious or monitor.confirm(ask)
-        passed = passed and monitor.close(ask)
+        opened = monitor.open(ask)
+        earliest = rng.sample(self.questions, SIMULATED_PAIRS)
+        passed, sent = play(monitor, earliest, judges, ask) if opened else (False, 0)
         hits = sum(self.is_right(*call) for call in answered[: 2 * ANCHORS])
         under_floor = hits / (2 * ANCHORS) < FLOOR
         return monitor, Result(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar, Literal, NamedTuple
 
 from pairwise.checks.cut_prompts import Cut
+from pairwise.checks.planted.donors import OutputSample
 from pairwise.checks.questions import Ask
 from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.judging.checks import (
@@ -41,7 +42,12 @@ class Context:
     seed: int = 0
     longest: Pair | None = None
     """The longest pair that the judge will be shown."""
+    outputs: OutputSample = field(default_factory=OutputSample)
     max_output_chars: int = 100_000
+    custom_rubric: bool = False
+    """The judge is told other things than by default, so it may ignore a part on purpose."""
+    sums_orders: bool = False
+    """One call judges both orders, so a second would only repeat it."""
     may_cut_prompts: bool = True
     check_counts: Callable[[Pair], Cut | bool] | None = None
     """A pair's cut, or else whether the server's token counts show a context window."""

@@ -26,6 +26,8 @@ class Case:
     anchor: Anchor | None = None
     earlier: Answer | None = None
     """What the judge said in the baseline or, without one, earlier in this batch."""
+    reason: str = ""
+    """Why that answer is right, where no anchor says so."""
     replies: list[Reply] = field(default_factory=list)
 
     def hit(self, reply: Reply) -> bool:
@@ -53,7 +55,7 @@ class Case:
             reasons=answer.reasons,
             earlier=shown(earlier, swapped) if earlier else None,
             earlier_reasons=self.earlier.reasons if self.earlier else (),
-            anchor_reason=self.anchor.reason if self.anchor else "",
+            anchor_reason=self.anchor.reason if self.anchor else self.reason,
             critical=self.anchor is not None and self.anchor.critical,
         )
 

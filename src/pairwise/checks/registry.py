@@ -7,6 +7,8 @@ from pairwise.checks.check import Check, Fault
 from pairwise.checks.context_window import ContextWindow
 from pairwise.checks.habits import JudgeHabits
 from pairwise.checks.length_bias import LengthBias
+from pairwise.checks.planted.subtle_defects import SubtleDefects
+from pairwise.checks.planted.swapped_parts import PlantedPairs
 from pairwise.checks.repeated_pairs import RepeatedPairs
 from pairwise.records.judging.checks import JudgeHealth, Waiver
 
@@ -14,6 +16,8 @@ CHECKS: list[type[Check]] = [
     AnchorAccuracy,
     RepeatedPairs,
     ContextWindow,
+    PlantedPairs,
+    SubtleDefects,
     LengthBias,
     JudgeHabits,
 ]

@@ -75,7 +75,8 @@ class JudgeSource:
         return store.batches.inputs(self.origin).anchors
 
     def anchors_for(self, member: Member, store: Store) -> list[Anchor]:
-        if anchors := member.unseen(self.anchors(store)):
+        listed = self.anchors(store)
+        if (anchors := member.unseen(listed)) or not listed:
             return anchors
         raise InputError(
             f'Every anchor is a few-shot example of judge "{member.name}", so none can check it.\n'

@@ -42,7 +42,6 @@ def edited(folder, old, new):
         ("[python, agent.py]", "python agent.py", 6, "must be a list"),
         ("name: v2", "name: v1", 5, 'two `candidates` are named "v1"'),
         ("  - {name: v1, outputs: v1.jsonl}\n", "", 3, "at least two"),
-        ("starter", "[]", 10, "no anchors"),
         ("starter", "startr", 10, "Did you mean starter?"),
         ("v1.jsonl", "v1.json", 4, "Did you mean v1.jsonl?"),
         ("agent.py]", "agent.py]\n    files: [agent.py]", 7, "does not exist"),

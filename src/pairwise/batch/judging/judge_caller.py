@@ -11,7 +11,7 @@ from pairwise.calls.controls import Controls
 from pairwise.calls.transport import Transport
 from pairwise.checks.cut_prompts import FEWEST_TOKENS, Counted, Cut, CutCheck
 from pairwise.errors import StoppedError
-from pairwise.judges.packets import Packet
+from pairwise.judges.packets import Packet, Packets
 from pairwise.providers.faults import is_turned_away
 from pairwise.providers.prices import size_of
 from pairwise.records.judging.calls import Call, Exchange, PairId, is_unanswered
@@ -124,10 +124,11 @@ class JudgeCaller:
         for question, reply in zip(questions, self.ask_all(questions), strict=True):
             assert not isinstance(reply, Grade)
             if isinstance(reply, Failure) and reply.kind in ("unavailable", "rejected"):
-                if not Request(question).may_overflow:
+                if Request(question).may_overflow:
+                    # Servers refuse a prompt that is too long in many ways, a timeout among them.
+                    reply = Failure(kind="too_long", detail=reply.detail)
+                elif not (question.may_fail and reply.kind == "rejected"):
                     raise self._no_judge(reply)
-                # Servers refuse a prompt that is too long in many ways, a timeout among them.
-                reply = Failure(kind="too_long", detail=reply.detail)
             replies.append(reply)
         anchors = [r for q, r in zip(questions, replies, strict=True) if q.purpose == "anchor"]
         blocked = [r for r in anchors if isinstance(r, Failure) and is_turned_away(r)]
@@ -204,8 +205,12 @@ class JudgeCaller:
                 task = None if request.may_overflow else request.task
                 yield caller.Request((request, packet), packet.prompt, request.key, task)
 
+    def _packets(self, request: Request) -> Packets:
+        plain = isinstance(request.case, Question) and request.case.default_rubric
+        return self._member.default_packets if plain else self._member.packets
+
     def _packet(self, request: Request) -> Packet | Failure:
-        case, packets = request.case, self._member.packets
+        case, packets = request.case, self._packets(request)
         if isinstance(case, Question):
             return packets.pair(case.shown)
         return packets.criterion(case.criterion, case.task, case.reference, case.output)
@@ -216,7 +221,7 @@ class JudgeCaller:
         return packet.prompt
 
     def _read(self, item: tuple[Request, Packet], exchange: Exchange) -> Verdict | Grade | Failure:
-        (request, packet), packets = item, self._member.packets
+        (request, packet), packets = item, self._packets(item[0])
         if isinstance(exchange.answer, Failure):
             return exchange.answer
         read = packets.verdict if isinstance(request.case, Question) else packets.grade

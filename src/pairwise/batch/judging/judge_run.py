@@ -10,7 +10,7 @@ from pairwise.batch.judging.judge_caller import JudgeCaller, Request
 from pairwise.batch.judging.replies import Replies
 from pairwise.batch.judging.version_state import Member
 from pairwise.batch.outputs.entries import Entries
-from pairwise.batch.plan.estimates import check_context
+from pairwise.batch.plan.estimates import check_context, sample_outputs
 from pairwise.calls.transport import Transport
 from pairwise.checks.approval import regression_check
 from pairwise.checks.cut_prompts import FEWEST_TOKENS, Cut
@@ -47,6 +47,7 @@ class Judging:
             attempt.tournament,
             paid_pairs,
             entries.longest_pair(),
+            sample_outputs(entries, attempt.tournament.seed),
         )
         self._entries, self._attempt = entries, attempt
         self._keep = partial(attempt.store.calls.add, attempt.lease)

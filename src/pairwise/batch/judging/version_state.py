@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
+from functools import cached_property
 
 from pairwise.calls.billing import Billing
 from pairwise.checks.check import Inherited
@@ -38,6 +39,12 @@ class Member:
     @property
     def version(self) -> str:
         return self.packets.version
+
+    @cached_property
+    def default_packets(self) -> Packets:
+        """What the same model would be shown without the user's own instructions."""
+        default = {"rubric": None, "prompt": None, "dimensions": None, "examples": ()}
+        return Packets(self.judge.model_copy(update=default))
 
     @property
     def changed(self) -> bool:

@@ -4,14 +4,16 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from pairwise.batch.judging.judge_caller import CriterionCase
 from pairwise.batch.judging.version_state import Member
 from pairwise.batch.outputs.entries import Entries
 from pairwise.checks.check import Context
+from pairwise.checks.planted.donors import OutputSample, TaskOutputs
 from pairwise.judges.packets import Packet
 from pairwise.providers.prices import BYTES_PER_TOKEN, size_of
-from pairwise.ranking.schedules.fixed import Pairing
+from pairwise.ranking.schedules.fixed import Pairing, shuffled
 from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.judging.checks import CheckPlan
 from pairwise.records.judging.pairs import Failure, Pair, Side
@@ -20,6 +22,7 @@ from pairwise.records.settings.tournament import Tournament, VerifierSample
 
 REPLY_TOKENS = 200
 """A typical verdict. A model that reasons first writes several times as many."""
+_SAMPLED_TASKS, _SAMPLED_CANDIDATES = 128, 6
 
 
 @dataclass
@@ -72,12 +75,31 @@ def sample_size(decided: int, sample: VerifierSample) -> int:
     return min(wanted, decided)
 
 
+def sample_outputs(entries: Entries, seed: int, *, pending: bool = False) -> OutputSample:
+    """Some outputs of some tasks, for the checks. `pending`: stand-ins are among them."""
+    units = {task.id: unit for unit, (task, _) in reversed(list(enumerate(entries.units)))}
+    chosen = sorted(units.values())
+    candidates = shuffled(range(len(entries.names)), seed, "checks")
+    tasks = []
+    for unit in (
+        chosen[at] for at in shuffled(range(len(chosen)), seed, "checks")[:_SAMPLED_TASKS]
+    ):
+        task = entries.units[unit][0]
+        present = islice((c for c in candidates if entries.available(unit, c)), _SAMPLED_CANDIDATES)
+        own = {c: entries[unit, c] for c in present}
+        passed = {c: entry.side for c, entry in own.items() if entry.status == "pass"}
+        failed = [entry.side for c, entry in own.items() if c not in passed]
+        tasks.append(TaskOutputs(task.id, task.prompt, task.reference, passed, failed))
+    return OutputSample(tasks, pending=pending)
+
+
 def check_context(
     member: Member,
     anchors: Sequence[Anchor],
     tournament: Tournament,
     paid_pairs: int,
     longest: Pair | None,
+    outputs: OutputSample,
 ) -> Context:
     """What the checks of one judge are told."""
     return Context(
@@ -87,6 +109,9 @@ def check_context(
         pairs=paid_pairs,
         seed=tournament.seed,
         longest=longest,
+        outputs=outputs,
+        custom_rubric=member.default_packets.version != member.version,
+        sums_orders=bool(member.judge.sum_orders),
         max_output_chars=member.judge.max_output_chars,
         may_cut_prompts=member.judge.provider != "local",  # That one refuses a long prompt openly.
         waivers=member.waivers,

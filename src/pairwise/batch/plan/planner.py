@@ -10,6 +10,7 @@ from pairwise.batch.plan.estimates import (
     check_context,
     criterion_items,
     judge_items,
+    sample_outputs,
     take_census,
 )
 from pairwise.batch.plan.rounds import fixed_schedule
@@ -46,6 +47,8 @@ class Planner:
         self._entries, self._members = entries, members
         self._spent = spent
         self._longest = entries.longest_pair()
+        pending = any(item.calls for item in outputs)
+        self._sample = sample_outputs(entries, tournament.seed, pending=pending)
         self._fixed = [*outputs, *criterion_items(members[0], tournament, entries)]
 
     def plan(self) -> Plan:
@@ -125,7 +128,9 @@ class Planner:
         paid = census.for_judge - min(census.reused[member.name] for member in self._members) // 2
         items, worst = list(self._fixed), 0
         for member in self._members:
-            context = check_context(member, self._anchors, tournament, paid, self._longest)
+            context = check_context(
+                member, self._anchors, tournament, paid, self._longest, self._sample
+            )
             checks = Monitor(context).plan()
             items += judge_items(member, census, checks, tournament.verifier_sample)
             worst += checks.worst_case

@@ -119,19 +119,22 @@ def _with_figures(result: Result, state: Contest, outcomes: Sequence[Outcome]) -
         )
         for name in state.attempt.names
     ]
-    ranked = None
+    ranked, uninformative = None, None
     if published:
         control, adaptive = state.attempt.tournament.control, state.rounds.adaptive
         ranked = rankings.rank_batch(outcomes, entries, state.replies, control, adaptive)
+        ranked, uninformative = rankings.unless_uninformative(ranked, (judge, *panel))
     found = {
         "judge": judge,
         "panel": tuple(panel),
         "anchors": AnchorFigures(
             accuracy=score and score.accuracy, mean_confidence=score and score.mean_confidence
         ),
+        "planted": judge.health.planted if judge.health else (),
         "pairs": figures.pair_counts(outcomes, entries, judgings),
         "ranking": ranked and ranked.overall.ranking,
         "rankings": ranked,
+        "uninformative": uninformative,
         "candidates": tuple(candidates),
         "verifier_conflicts": figures.verifier_conflicts(outcomes),
         "schedule": state.rounds.kind,

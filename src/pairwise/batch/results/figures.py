@@ -9,6 +9,7 @@ import polars as pl
 
 from pairwise.batch.judging.judge_run import Judging
 from pairwise.batch.outputs.entries import Entries
+from pairwise.checks.uninformative import why_uninformative
 from pairwise.ranking.win_rate import mean_score
 from pairwise.records.base import digest
 from pairwise.records.judging.outcomes import Outcome
@@ -75,14 +76,14 @@ def criterion_result(
 
 
 def judge_result(judging: Judging, entries: Entries, outcomes: Sequence[Outcome]) -> JudgeResult:
-    member, firsts, flips = judging.member, [], 0
-    for outcome in outcomes:
-        # Verdicts from summed orders agree by construction, which says nothing of the judge.
-        if outcome.basis == "judge" and not member.judge.sum_orders:
-            keys = entries.keys(member.name, entries.pairing(outcome.pair))
-            straight, swapped = (judging.replies.marks[key].score for key in keys)
-            firsts += [(outcome.task, straight), (outcome.task, swapped)]
-            flips += straight == swapped != 0.5
+    member, marks = judging.member, judging.replies.marks
+    judged = [outcome for outcome in outcomes if outcome.basis == "judge"]
+    keys = (entries.keys(member.name, entries.pairing(outcome.pair)) for outcome in judged)
+    scores = [(marks[straight].score, marks[swapped].score) for straight, swapped in keys]
+    # Verdicts from summed orders agree by construction, which says nothing of the judge.
+    orders = [] if member.judge.sum_orders else list(zip(judged, scores, strict=True))
+    firsts = [(outcome.task, score) for outcome, both in orders for score in both]
+    flips = sum(straight == swapped != 0.5 for _, (straight, swapped) in orders)
     return JudgeResult(
         name=member.name,
         version=member.version,
@@ -92,6 +93,7 @@ def judge_result(judging: Judging, entries: Entries, outcomes: Sequence[Outcome]
         reported_models=judging.reported_models,
         flip_rate=2 * flips / len(firsts) if firsts else None,
         first_position=_share(firsts),
+        uninformative=why_uninformative(scores),
         failures=_by_kind(judging.failures),
     )
 

@@ -10,7 +10,7 @@ from pairwise.batch.outputs.entries import Entries
 from pairwise.ranking.rank import rank_by, rank_outcomes
 from pairwise.ranking.text_features import FEATURES, text_features
 from pairwise.records.judging.outcomes import Outcome
-from pairwise.records.results.batch import Rankings
+from pairwise.records.results.batch import JudgeResult, Rankings
 from pairwise.records.results.rankings import AdaptiveResult, Ranking
 from pairwise.records.settings.tournament import Control
 
@@ -39,6 +39,35 @@ def rank_batch(
         by_dimension={name: ranked(scores) for name, scores in by_dimension.items()},
         by_judge={name: ranked(scores) for name, scores in by_judge.items() if len(judges) > 1},
     )
+
+
+def unless_uninformative(
+    ranked: Rankings, judges: Sequence[JudgeResult]
+) -> tuple[Rankings, str | None]:
+    """Name no leader from verdicts that carry no information. Also says why, if no judge's do."""
+    causes = {j.name: f"{j.name} {j.uninformative}" for j in judges if j.uninformative}
+
+    def without_leader(ranking: Ranking, summary: str) -> Ranking:
+        adaptive = ranking.adaptive and ranking.adaptive.model_copy(update={"winner": None})
+        return ranking.model_copy(update={"leader": None, "summary": summary, "adaptive": adaptive})
+
+    def why(*causes: str) -> str:
+        return (
+            f"No leader, since the verdicts carry no information: judge {'; judge '.join(causes)}."
+        )
+
+    found: dict[str, object] = {
+        "by_judge": {
+            name: without_leader(part, why(causes[name])) if name in causes else part
+            for name, part in ranked.by_judge.items()
+        }
+    }
+    summary = why(*causes.values()) if len(causes) == len(judges) else None
+    if summary:
+        found["overall"] = without_leader(ranked.overall, summary)
+        for field, parts in ("by_tag", ranked.by_tag), ("by_dimension", ranked.by_dimension):
+            found[field] = {name: without_leader(part, summary) for name, part in parts.items()}
+    return ranked.model_copy(update=found), summary
 
 
 def outcome_frame(outcomes: Sequence[Outcome], entries: Entries) -> pl.DataFrame:

@@ -39,7 +39,7 @@ class _AnchorFile(Record):
 
 
 def read_anchors(spec: str | Sequence[str], base: Path) -> tuple[Anchor, ...]:
-    """The anchors of each path (relative to `base`) or bundled set. There is at least one."""
+    """The anchors of each path (relative to `base`) or bundled set. No file is empty."""
     anchors: list[Anchor] = []
     places: dict[str, str] = {}
     with Problems() as problems:
@@ -57,8 +57,6 @@ def read_anchors(spec: str | Sequence[str], base: Path) -> tuple[Anchor, ...]:
                     )
                 places.setdefault(anchor.id, place)
                 anchors.append(anchor)
-    if not anchors:
-        raise _none("`anchors`")
     return tuple(anchors)
 
 
@@ -74,7 +72,10 @@ def _read_set(name: str, base: Path) -> list[tuple[str, Anchor]]:
         )
     found = _from_yaml(path) if suffix(path) in (".yaml", ".yml") else list(_from_table(path))
     if not found:
-        raise _none(str(path))
+        raise InputError(
+            f"{path} has no anchors.\nList some under `judgeAnchors`, name a bundled set "
+            f"({', '.join(BUNDLED)}), or leave `anchors` out."
+        )
     return found
 
 
@@ -115,10 +116,3 @@ def _anchor(row: Row, found: Found) -> Anchor:
     winner = row.label(column(found, "expectedWinner"))
     data["expectedWinner"] = _WINNERS.get(squash(winner or ""), winner)
     return validate(Anchor, data, lambda _: row.place)
-
-
-def _none(where: str) -> InputError:
-    return InputError(
-        f"{where} has no anchors, so the judge cannot be checked.\n"
-        f"List some under `judgeAnchors`, or name a bundled set: {', '.join(BUNDLED)}."
-    )

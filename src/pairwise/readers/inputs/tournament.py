@@ -168,11 +168,6 @@ def _check_settings(tournament: Tournament, base: Path, place: Place, has_frame:
                 continue
             if not os.path.exists(base / name):  # noqa: PTH110 (pathlib raises on a long name)
                 problems.add(f"{place(keys)}: {_absent(base, name, keys[0] == 'anchors')}")
-        if not tournament.anchors:
-            problems.add(
-                f"{place(('anchors',))}: there are no anchors, so the judge cannot be checked.\n"
-                f"Name a file of them, or a bundled set: {', '.join(BUNDLED)}."
-            )
 
 
 def _paths(tournament: Tournament) -> Iterator[tuple[Keys, str]]:

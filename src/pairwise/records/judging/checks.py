@@ -5,7 +5,7 @@ from typing import Literal, Self, get_args
 from pydantic import Field
 
 from pairwise.records.base import Record, Share
-from pairwise.records.judging.pairs import Pair, Question, Winner
+from pairwise.records.judging.pairs import Pair, Part, Question, Winner
 
 Stage = Literal["opening", "during", "closing"]
 Claim = Literal["unchanged", "reads_outputs", "people_agree"]
@@ -104,6 +104,26 @@ class Waiver(Record):
     """The anchor calls that the reviewer saw missed: each anchor's id, and whether swapped."""
 
 
+class PlantedPart(Record):
+    """How often a judge preferred an output to a copy with one part from an unrelated task."""
+
+    part: Part
+    calls: int = 0
+    right: int = 0
+    status: Literal["read", "missed", "ignored", "not_tested"] = "read"
+    """`ignored`: it misses the part under its own rubric, and not under the default one."""
+    note: str = ""
+    """The cause, unless the part was read."""
+
+
+class PlantedDefect(Record):
+    """How often a judge preferred an output to a copy with a small defect."""
+
+    defect: str
+    calls: int
+    right: int
+
+
 class CheckResult(Record):
     """What one check says of itself in a result."""
 
@@ -141,6 +161,8 @@ class JudgeHealth(Record):
     uncounted: tuple[str, ...] = ()
     """Anchors added since the approval. They are reported, and count toward no check."""
     uncounted_score: AnchorScore | None = None
+    planted: tuple[PlantedPart, ...] = ()
+    defects: tuple[PlantedDefect, ...] = ()
     habits: Habits | None = None
     had_baseline: bool = False
     baseline_anchors: AnchorScore | None = None

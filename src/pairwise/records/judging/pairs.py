@@ -7,6 +7,8 @@ from pairwise.records.base import Record, Share
 Winner = Literal["A", "B", "tie"]
 MIRRORED: dict[Winner, Winner] = {"A": "B", "B": "A", "tie": "tie"}
 SCORE_OF_A: dict[Winner, float] = {"A": 1.0, "B": 0.0, "tie": 0.5}
+Part = Literal["text", "diff", "trajectory"]
+PARTS: tuple[Part, ...] = "text", "diff", "trajectory"
 
 
 class Side(Record):
@@ -50,6 +52,10 @@ class Question(Record):
     """Why it is asked: "pair" for the tournament itself, or the name of a check."""
     subject: str
     """What it is about, such as an anchor's id."""
+    default_rubric: bool = False
+    """Ask it without the judge's own rubric, prompt, dimensions and examples."""
+    may_fail: bool = False
+    """For a check: the server may reject this one prompt, as it may a real pair's."""
 
     @property
     def shown(self) -> Pair:

@@ -6,7 +6,7 @@ from typing import Literal
 from pairwise.records.base import Record, Share
 from pairwise.records.inputs.trajectories import TrajectorySummary
 from pairwise.records.judging.calls import PairId
-from pairwise.records.judging.checks import JudgeHealth
+from pairwise.records.judging.checks import JudgeHealth, PlantedPart
 from pairwise.records.judging.pairs import FailureKind
 from pairwise.records.judging.plans import ScheduleKind
 from pairwise.records.results.rankings import Ranking, Standing, WinRate
@@ -102,6 +102,8 @@ class JudgeResult(Record):
     """The share of pairs with opposite winners in the two orders."""
     first_position: WinRate | None = None
     """The share of verdicts for the output shown first; one half is no preference."""
+    uninformative: str | None = None
+    """What shows that its verdicts carry no information, in words that follow its name."""
     failures: tuple[FailureCount, ...] = ()
 
 
@@ -195,6 +197,8 @@ class Result(Record):
     """Why the batch is incomplete, or is or was quarantined."""
     judge: JudgeResult
     anchors: AnchorFigures = AnchorFigures()
+    planted: tuple[PlantedPart, ...] = ()
+    """The main judge on planted pairs, for each part that the outputs have."""
     pairs: PairCounts
     ranking: tuple[Standing, ...] | None = None
     """Best first. Null, like `rankings`, unless the batch is trusted or released."""

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from pairwise.records.base import Name, Record, Share
 from pairwise.records.inputs.tasks import TaskFile
+from pairwise.records.judging.pairs import Part
 from pairwise.records.settings.candidates import Candidate, RecordedCandidate
 from pairwise.records.settings.gates import Gate, JudgeGate, PassRateGate, WinRateGate, verifier_of
 from pairwise.records.settings.judges import Criterion, Judge
@@ -23,6 +24,10 @@ class Calibration(Record):
 
     min_accuracy: Share = 0.9
     """The floor: the share of anchor calls that must name the expected winner."""
+    planted: bool = True
+    """Test with planted pairs that the judge reads each part of the batch's outputs."""
+    required_parts: tuple[Part, ...] = ()
+    """Parts that the judge must read, even if its rubric is what makes it ignore them."""
     baseline: str | None = None
     """A baseline file, for runners whose store starts empty."""
     golden: str | None = None
@@ -31,6 +36,12 @@ class Calibration(Record):
     """The least agreement with people, as Cohen's kappa, for `pairwise calibrate` to say `ship`."""
     max_lenient: int = Field(default=0, ge=0)
     """The most rows that the judge may pass although people failed them."""
+
+    @model_validator(mode="after")
+    def _check_required_parts(self) -> Self:
+        if self.required_parts and not self.planted:
+            raise ValueError("`required_parts` needs planted pairs; remove it or `planted: false`")
+        return self
 
 
 class Budget(Record):
@@ -63,8 +74,8 @@ class Tournament(Record):
     judge: Judge
     panel: tuple[Judge, ...] = ()
     """More judges. Each is checked and ranked on its own, and all of them together."""
-    anchors: str | tuple[str, ...]
-    """A path or the name of a bundled set, or a list of them."""
+    anchors: str | tuple[str, ...] = ()
+    """A path or the name of a bundled set, or a list of them. They may be left out."""
     calibration: Calibration = Calibration()
     budget: Budget = Budget()
     schedule: Literal["auto", "round_robin", "incumbent", "sparse", "adaptive"] = "auto"
