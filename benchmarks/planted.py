@@ -24,6 +24,7 @@ from planted_outputs import BatchOutputs, output_sets
 from pairwise.batch.plan.estimates import sample_outputs
 from pairwise.checks.check import Context
 from pairwise.checks.monitor import Monitor
+from pairwise.checks.planted import donors, subtle_defects
 from pairwise.records.judging.pairs import MIRRORED, PARTS
 from pairwise.records.settings.tournament import Calibration
 
@@ -115,6 +116,9 @@ def run_seed(root: Path, seed: int) -> list:
 def load(root: Path):
     anchors = read_anchors(root / "llmbar")
     sets = output_sets(root, [anchor.expected_winner for anchor in anchors])
+    # Every seed reads the same texts, which a single batch does once.
+    donors.content_words, donors.tokens = cache(donors.content_words), cache(donors.tokens)
+    subtle_defects.content_words = donors.content_words
     gc.freeze()
     gc.set_threshold(100_000)
     return anchors, sets

@@ -1,8 +1,7 @@
-"""The sets of outputs for benchmarks/planted.py, with what a judge that reads would make of them."""
+"""The sets of outputs for benchmarks/planted.py, with what a judge that reads makes of them."""
 
 import random
 import tempfile
-import zlib
 from collections import defaultdict
 from itertools import combinations
 from pathlib import Path
@@ -48,9 +47,12 @@ class BatchOutputs:
         """Right parts count first. Among outputs that are all right, it has an arbitrary taste."""
         if self._truth:
             return side.text.lower().startswith(self._truth[prompt])
-        texts = [getattr(side, part) for part in parts]
-        right = sum(text in self._own[prompt, p] for p, text in zip(parts, texts, strict=True))
-        return right, zlib.crc32("".join(text[-60:] for text in texts).encode())
+        right = taste = 0
+        for part in parts:
+            text = getattr(side, part)
+            right += text in self._own[prompt, part]
+            taste += len(text) * 7919 % 101
+        return right, taste
 
 
 def output_sets(root: Path, labels) -> dict[str, BatchOutputs]:

@@ -14,7 +14,7 @@ _WEAK_KAPPA = 0.3
 
 
 def why_uninformative(scores: Sequence[tuple[float, float]]) -> str | None:
-    """`scores` has, for each pair of differing outputs, the first-shown one's score in each order."""
+    """For each pair that differs, `scores` has that of the output shown first, in each order."""
     pairs = len(scores)
     if pairs < FEWEST_PAIRS:
         return None

@@ -22,13 +22,14 @@ def cut_short(original: Original) -> Pair | None:
     """The text breaks off inside a word, after a third of it."""
     text = original.side.text
     word = re.compile(r"[^\W\d_]{6}").search(text, len(text) // 3, len(text) // 2)
-    if len(text) < _SHORTEST_CUT or not word or original.side.diff_summary:
+    is_patch = original.side.diff_summary and not original.side.diff
+    if len(text) < _SHORTEST_CUT or not word or is_patch:
         return None
     return original.beside(text=text[: word.start() + 3])
 
 
 def drop_hunk(original: Original) -> Pair | None:
-    """A diff that passed its verifiers loses the hunk whose changes have most to do with the task."""
+    """A diff that passed its verifiers loses the hunk that has most to do with the task."""
     side = original.side
     pieces = re.split(r"(?m)^(?=@@ |diff --git |--- (?:a/|/dev/null))", side.diff)
     hunks = {at for at, piece in enumerate(pieces) if piece.startswith("@@ ")}
