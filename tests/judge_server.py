@@ -68,8 +68,26 @@ def by_quality(seen):
 
 
 def knowing(right):
-    """Prefers a text that is among `right`, and otherwise the one that sorts last."""
-    return lambda seen: verdict(better((seen.a in right, seen.a), (seen.b in right, seen.b)))
+    """Prefers a text that is among `right`, then an output that is about the task, as a planted
+    one is not, and otherwise the text that sorts last."""
+
+    def words(text):
+        return set(re.findall(r"\w{3,}", text.lower()))
+
+    def score(seen, own, other):
+        text, reference, task = (
+            seen.block(f"output_{own}"),
+            seen.block("reference"),
+            words(seen.task),
+        )
+        shared = [
+            [len(task & words(seen.block(f"{part}_{side}"))) for side in (own, other)]
+            for part in ("output", "diff", "trajectory")
+        ]
+        gives = bool(reference) and reference.lower() in text.lower()
+        return text in right, gives, sum(ours > theirs for ours, theirs in shared), text
+
+    return lambda seen: verdict(better(score(seen, "A", "B"), score(seen, "B", "A")))
 
 
 class JudgeServer:

@@ -212,6 +212,8 @@ def test_no_unresolved_patch_beats_a_resolved_one_under_a_judge_that_likes_lengt
     tasks = shared_data("swe_bench_lite/princeton-nlp-SWE-bench_Lite-test.json.gz")
     arena.settings.update(tasks=str(tasks), candidates=list(swe_bench_runs()))
     arena.server.reply = longer
+    assert "does not read the diff" in arena.run().reasons[0]
+    arena.settings["calibration"] = {"planted": False}
     result = arena.run()
     assert result.status == "trusted"
     resolved = [c.verifiers.verifiers["resolved"].passed for c in result.candidates]

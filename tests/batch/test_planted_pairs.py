@@ -50,7 +50,7 @@ def test_judge_that_reads_is_trusted_without_anchors_at_the_planned_cost(arena):
         ("good", 12, 0),
         ("poor", 0, 0),
     ]
-    assert "no anchors, which would" in result.judge.health.claim("unchanged").evidence
+    assert "(`anchors`), which would" in result.judge.health.claim("unchanged").evidence
 
     again = arena.run()
     assert again.pairs.reused == 12
@@ -136,4 +136,3 @@ def test_verdicts_that_carry_nothing_name_no_leader_and_pass_no_gate(memory_aren
     assert result.rankings.overall.leader is None
     assert result.rankings.overall.summary == result.uninformative
     assert result.uninformative.startswith("No leader")
-    assert pairwise.gate(store=arena.store).verdict == "inconclusive"

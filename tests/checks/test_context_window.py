@@ -91,7 +91,7 @@ def test_server_that_refuses_long_prompts_openly_gets_a_warning():
 
     health = probed(refusing).report()
     assert health.sound
-    assert "refused a probe" in health.warnings[0]
+    assert "refused a test prompt" in health.warnings[0]
 
 
 @settings(derandomize=True, deadline=None)

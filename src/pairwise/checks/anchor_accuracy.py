@@ -147,8 +147,8 @@ class AnchorAccuracy(Check):
     def explain(self) -> Explanation:
         if not self._counted:
             return Explanation(
-                "no anchors, which would test it on your own policies and notice a change while "
-                "a batch runs",
+                "no known answers were given (`anchors`), which would test your own policies and "
+                "show a change during a run",
                 tested=False,
             )
         if (now := score(self._calls())) is None:

@@ -89,7 +89,7 @@ class ContextWindow(Check):
             return self._probe(ask)
         if self.context.anchors:
             self.warnings.append(
-                "Long packets were not probed: that takes an anchor with a winner, "
+                "Long prompts were not tested: that takes a known answer with a winner, "
                 "judged right in both orders."
             )
         return []
@@ -99,7 +99,7 @@ class ContextWindow(Check):
             screen = self._ask_padded(place, calls, ask)
             if any(map(_refused_as_too_long, screen)):
                 self.warnings.append(
-                    f"The server refused a probe as long as the longest pair ({self._size:,} "
+                    f"The server refused a test prompt as long as the longest pair ({self._size:,} "
                     "bytes). Such pairs will fail; raise its context window or lower "
                     "`max_output_chars`."
                 )
@@ -133,8 +133,8 @@ class ContextWindow(Check):
             if missed <= calls / 5:
                 return []
         self.warnings.append(
-            f"A probe of long packets proved nothing: the judge missed {missed} "
-            f"of {calls} padded anchors, and {usual} with hardly any padding."
+            f"A test of long prompts proved nothing: the judge missed {missed} "
+            f"of {calls} padded known answers, and {usual} with hardly any padding."
         )
         return []
 

@@ -69,7 +69,7 @@ def _warnings(today: Habits | None, baseline: Habits | None) -> list[str]:
         spread = 1 / today.verdicts + 1 / baseline.verdicts
         if now is not None and before is not None and _notable(now - before, spread):
             warnings.append(
-                f"{name} is {now:.0%}, against {before:.0%} in the baseline. "
+                f"{name} is {now:.0%}, against {before:.0%} before. "
                 "Other tasks or candidates can cause that, as can a change in the judge."
             )
     return warnings
