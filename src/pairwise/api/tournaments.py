@@ -16,7 +16,6 @@ from pairwise.batch.outputs.functions import forget_functions, keep_functions
 from pairwise.batch.plan.prepare import Prepared, new_batch_id
 from pairwise.calls.controls import OnProgress
 from pairwise.launch.attempt import attempt, checked_cluster, refusal
-from pairwise.launch.cluster_jobs import start_job
 from pairwise.launch.driver_messages import release
 from pairwise.launch.enqueue import Source, check_size, prepare_tournament
 from pairwise.readers.formats.memory import Table
@@ -86,6 +85,8 @@ def submit(
     `address` is the URL of the cluster's Jobs API. What the tournament's files hold is sent, and
     nothing else: the keys and the store come from the environment of the cluster's nodes.
     """
+    from pairwise.launch.cluster_jobs import start_job  # It brings httpx, which `run` can spare.
+
     with tempfile.TemporaryDirectory() as empty:
         prepared = prepare_tournament(
             tournament, Path(empty, "store.db"), fresh, workers_here=False, label=label

@@ -3,7 +3,7 @@
 import importlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 from pairwise.batch.attempt import Attempt
 from pairwise.batch.judging.judge_run import Judging
@@ -25,9 +25,6 @@ from pairwise.ranking.schedules.fixed import shuffled
 from pairwise.records.judging.plans import Plan
 from pairwise.records.results.batch import Result
 
-_FOR_RANKING = "pairwise.batch.results.rankings", "choix"
-"""These bring polars and scipy. They are imported while Ray stops, which is mostly waiting."""
-
 
 def run_batch(attempt: Attempt) -> Result:
     """Take a batch as far as it can go. However that ends, the store says where it stands."""
@@ -37,7 +34,8 @@ def run_batch(attempt: Attempt) -> Result:
         with _transports(attempt) as transports, ExitStack() as open_transports:
             entries = _collect_outputs(attempt, judges, transports)
             state = _schedule_pairs(attempt, judges, entries)
-            _start_judges(state, transports, open_transports)
+            with _loading_the_ranking():
+                _start_judges(state, transports, open_transports)
             if _opening_check(state) and _judge_pairs(state):
                 _closing_check(state)
     except StoppedError as error:
@@ -48,14 +46,18 @@ def run_batch(attempt: Attempt) -> Result:
     return conclude(attempt, state, None)
 
 
-@contextmanager
-def _transports(attempt: Attempt) -> Iterator[Transports]:
+def _transports(attempt: Attempt) -> AbstractContextManager[Transports]:
     attempt.controls.meter.begin("Starting workers")
-    with ThreadPoolExecutor(1) as aside, start_transports() as transports:
-        try:
-            yield transports
-        finally:
-            aside.map(importlib.import_module, _FOR_RANKING)
+    return start_transports()
+
+
+@contextmanager
+def _loading_the_ranking() -> Iterator[None]:
+    """polars and scipy take a second to import, and so does a worker. This does both at once."""
+    importlib.import_module("numpy")  # Ray needs it too, and two threads must not race for it.
+    with ThreadPoolExecutor(1) as aside:
+        aside.submit(importlib.import_module, "pairwise.batch.results.rankings")
+        yield
 
 
 def _collect_outputs(

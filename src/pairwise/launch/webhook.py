@@ -11,11 +11,14 @@ import secrets
 import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
-import httpx
 from pydantic_core import to_json
 
 from pairwise.records.results.batch import Result
+
+if TYPE_CHECKING:  # Most runs have no webhook, and httpx is slow to import.
+    import httpx
 
 URL, SECRET = "PAIRWISE_WEBHOOK_URL", "PAIRWISE_WEBHOOK_SECRET"
 
@@ -29,7 +32,7 @@ _log = logging.getLogger("pairwise.webhook")
 class Webhook:
     """Nothing that goes wrong here touches the batch: it is logged as a warning."""
 
-    url: httpx.URL = field(repr=False)  # Many receivers have a secret in the path.
+    url: "httpx.URL" = field(repr=False)  # Many receivers have a secret in the path.
     key: bytes = field(repr=False)
 
     @classmethod
@@ -60,6 +63,8 @@ class Webhook:
         _warn(result.batch, "webhook not delivered", f"{problem} from {self.url.host}")
 
     def _post(self, message: str, body: bytes) -> int:
+        import httpx
+
         now = int(time.time())
         signature = hmac.digest(self.key, f"{message}.{now}.".encode() + body, "sha256")
         headers = {
@@ -76,7 +81,9 @@ def _warn(batch: str, event: str, cause: str) -> None:
     _log.warning(event, extra={"batch": batch, "details": {"cause": cause}})
 
 
-def _url(text: str) -> httpx.URL:
+def _url(text: str) -> "httpx.URL":
+    import httpx
+
     try:
         url = httpx.URL(text)
     except httpx.InvalidURL:

@@ -39,7 +39,7 @@ class Prepared:
 
     def preview(self) -> Plan:
         """The estimate, with the margins that its tasks can detect."""
-        from pairwise.ranking.win_rate import detectable_margin  # See `driver._preload`.
+        from pairwise.ranking.win_rate import detectable_margin  # scipy is slow to import.
 
         plan, gates = self.setup.estimate, self.inputs.tournament.gates
         rivals = plan.candidates - 1

@@ -66,7 +66,7 @@ def held(
 
 
 def _ranker(attempt: Attempt, contest: Contest) -> Callable[[Sequence[Outcome]], Ranking]:
-    from pairwise.batch.results.rankings import rank_batch  # See `driver._preload`.
+    from pairwise.batch.results.rankings import rank_batch  # scipy is slow to import.
 
     entries, replies, control = contest.entries, contest.replies, attempt.tournament.control
     return lambda outcomes: rank_batch(outcomes, entries, replies, control, None).overall

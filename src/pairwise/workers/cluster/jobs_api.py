@@ -16,12 +16,9 @@ import httpx
 
 from pairwise.errors import InputError
 from pairwise.records.service.orders import Job
+from pairwise.workers.cluster.join import TOKEN_REMEDY
 from pairwise.workers.requirements import network
 
-TOKEN_REMEDY = (
-    "Put the token that `ray get-auth-token` prints on the head into RAY_AUTH_TOKEN or "
-    "~/.ray/auth_token. For a cluster without tokens, set RAY_AUTH_MODE=disabled."
-)
 _FORM = "Give the URL of the head's dashboard, such as http://127.0.0.1:8265."
 _BATCH = "pairwise_batch"
 _MAX_UPLOAD = 100 * 2**20

@@ -14,9 +14,12 @@ from functools import partial
 from urllib.parse import urlsplit
 
 from pairwise.errors import InputError
-from pairwise.workers.cluster.jobs_api import TOKEN_REMEDY
 from pairwise.workers.cluster.local_ray import shared_ray
 
+TOKEN_REMEDY = (
+    "Put the token that `ray get-auth-token` prints on the head into RAY_AUTH_TOKEN or "
+    "~/.ray/auth_token. For a cluster without tokens, set RAY_AUTH_MODE=disabled."
+)
 _PATIENCE = 6
 _FORM = "Give the head's HOST:PORT (its port is usually 6379), or `auto` on a node of the cluster."
 
