@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import openpyxl
 import pandas as pd
@@ -12,6 +13,7 @@ from typer.testing import CliRunner
 import pairwise
 from pairwise.cli.app import app
 from pairwise.readers.inputs.sheet_tournament import read_sheet
+from tests.judge_server import verdict
 from tests.readers.projects import refusal
 
 ROWS = [
@@ -171,3 +173,28 @@ def test_a_mistake_is_named_before_anything_starts(
 
 def test_settings_for_a_table_are_refused_beside_a_tournament_file(files):
     assert "--max-cost) goes with a table" in refusal(pairwise.run, files.write(), max_cost=1)
+
+
+def test_a_result_converts_to_frames_and_displays_with_or_without_its_store(
+    options, tmp_path, monkeypatch
+):
+    names = {"<b>old": "Answer V1", "new": "Answer V2"}
+    result = pairwise.run(ROWS, candidates=names, **options)
+    monkeypatch.chdir(tmp_path.parent)
+    assert result.to_pandas()["candidate"].tolist() == ["new", "<b>old"]
+    assert result.to_polars("outcomes")["task_id"].sort().to_list() == [r["ID"] for r in ROWS]
+    assert "Use ranking, rankings" in refusal(result.to_polars, "votes")
+    page = result._repr_html_()
+    answer = re.search(r'<p class="answer.*', page)[0]
+    assert "&lt;b&gt;old" in answer
+    assert "<b>old" not in page
+    assert "real task 0" in page
+    moved = result.model_copy(update={"batch": "elsewhere"})._repr_html_()
+    assert answer in moved
+    assert "real task 0" not in moved
+
+
+def test_a_batch_without_a_ranking_gives_no_frame_of_one(options, server):
+    server.reply = lambda seen: verdict("A")
+    result = pairwise.run(ROWS, candidates=BOTH, **options)
+    assert "is quarantined, so it publishes no ranking" in refusal(result.to_polars)

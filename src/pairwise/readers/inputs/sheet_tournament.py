@@ -66,7 +66,6 @@ def read_sheet(table: object, settings: Mapping[str, Any]) -> Sheet:
         "tasks": {"path": str(path), "columns": columns},
         "candidates": candidates,
         "incumbent": candidates[0].get("name"),
-        "anchors": "assistant",
     }
     data = _with_shortcuts(copy.deepcopy(data) | {"judge": _judge(data.get("judge"))})
     # Said before anything is spent on a wrong guess. Python shows warnings without being asked.

@@ -1,7 +1,7 @@
 """What a batch found."""
 
 from datetime import datetime
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pairwise.records.base import Record, Share
 from pairwise.records.inputs.trajectories import TrajectorySummary
@@ -13,6 +13,9 @@ from pairwise.records.results.rankings import Ranking, Standing, WinRate
 from pairwise.records.settings.gates import Figure
 from pairwise.records.settings.verifiers import VerifierSummary
 from pairwise.records.versions.history import Decision, Status
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 class Spend(Record):
@@ -240,3 +243,18 @@ class Result(Record):
         if self.parent:
             lines.append(f"This batch judges the outputs of {self.parent.batch} again.")
         return lines
+
+    def to_polars(self, table: str = "ranking") -> "pl.DataFrame":
+        """The ranking, or a table of `pairwise export` such as "outcomes" or "verdicts"."""
+        from pairwise.api.result_views import result_frame
+
+        return result_frame(self, table)
+
+    def to_pandas(self, table: str = "ranking") -> Any:
+        """As `to_polars`."""
+        return self.to_polars(table).to_pandas()
+
+    def _repr_html_(self) -> str:
+        from pairwise.api.result_views import result_html
+
+        return result_html(self)
