@@ -79,6 +79,7 @@ class AnchorAccuracy(Check):
 
     name = "anchors"
     claim = "unchanged"
+    skipped_when_light = True
     faults = (
         Fault("floor", "fell below the floor on its anchors", "anchors"),
         Fault("critical", "missed a critical anchor", "anchors"),

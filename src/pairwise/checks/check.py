@@ -30,6 +30,13 @@ class Inherited(NamedTuple):
     """The newest first: if the drift began earlier than it seemed to, these are the ones it hit."""
 
 
+class FullCheck(NamedTuple):
+    """The recent batch in which this version of the judge passed every check."""
+
+    batch: str
+    light_checks_since: int
+
+
 @dataclass(kw_only=True)
 class Context:
     """What the checks of one judge know of the batch."""
@@ -53,9 +60,12 @@ class Context:
     """A pair's cut, or else whether the server's token counts show a context window."""
     waivers: Sequence[Waiver] = ()
     inherited: Inherited | None = None
+    full_check: FullCheck | None = None
 
     pairs_sent: int = field(default=0, init=False)
     """So far, those before a resume included."""
+    doubted: bool = field(default=False, init=False)
+    """A light check had a doubt, so this full one takes its largest samples."""
     alarms: list[Alarm] = field(default_factory=list, init=False)
     known_anchors: Sequence[Anchor] = field(default=(), init=False)
     """Those that count, less any that the judge missed at the opening."""
@@ -115,6 +125,8 @@ class Check:
     claim: ClassVar[Claim]
     faults: ClassVar[tuple[Fault, ...]] = ()
     """Without any, it only warns."""
+    skipped_when_light: ClassVar = False
+    """It says nothing new of this batch's outputs, so a light check may stand in for it."""
 
     def __init__(self, context: Context) -> None:
         self.context = context

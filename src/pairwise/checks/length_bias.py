@@ -20,6 +20,7 @@ class LengthBias(Check):
 
     name = "length bias"
     claim = "reads_outputs"
+    skipped_when_light = True
 
     def plan(self) -> Iterator[PlannedCheck]:
         yield planned("wordier probe", "opening", [case.question for case in self._cases()])

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, get_args
 
 from pairwise.checks.check import Check, Context
+from pairwise.checks.light_check import LightCheck
 from pairwise.checks.questions import Ask
 from pairwise.checks.registry import CHECKS
 from pairwise.records.judging.checks import (
@@ -30,22 +31,30 @@ class Monitor:
 
     def __init__(self, context: Context, checks: Sequence[type[Check]] = CHECKS) -> None:
         self._context = context
-        self._checks = [check(context) for check in checks]
+        self._all = self._checks = [check(context) for check in checks]
+        self._light = LightCheck(context) if context.full_check else None
+        if self._light and self._light.applies:
+            self._checks = [self._light, *(c for c in self._all if not c.skipped_when_light)]
+        else:
+            self._light = None
         self._verdicts = 0
         self._pairs_at_last_pass: int | None = None
 
     def plan(self) -> CheckPlan:
         """What the checks will cost, calling no judge."""
         lines = [line for check in self._checks for line in check.plan() if line.calls]
-        pauses = sum(check.most_pauses() for check in self._checks)
+        pauses = sum(check.most_pauses() for check in self._all)
         return CheckPlan(
             checks=tuple(sorted(lines, key=lambda line: get_args(Stage).index(line.stage))),
-            worst_case=sum(check.most_calls(pauses) for check in self._checks),
+            worst_case=sum(check.most_calls(pauses) for check in {*self._all, *self._checks}),
         )
 
     def open(self, ask: Ask, *, stop_at_alarm: bool = True) -> bool:
         """The checks that come before anything is spent on the tournament."""
         self._context.pairs_sent = self._verdicts // 2
+        if self._verdicts:  # The full checks also ask again what was judged before the stop.
+            self._light, self._checks = None, self._all
+        self._look_lightly("opening", ask)
         return self._run("opening", ask, stop_at_alarm=stop_at_alarm)
 
     def interleave(self, pairs_sent: int) -> list[Question]:
@@ -56,12 +65,12 @@ class Monitor:
     def observe(self, question: Question, reply: Reply) -> None:
         """Take the reply to a real pair that was paid for, or to an interleaved question."""
         self._verdicts += question.purpose == "pair" and isinstance(reply, Verdict)
-        for check in self._checks:
+        for check in self._all:
             check.observe(question, reply)
 
     def observe_reused(self, verdict: Verdict) -> None:
         """Take a verdict from the cache."""
-        for check in self._checks:
+        for check in self._all:
             check.observe_reused(verdict)
 
     @property
@@ -80,6 +89,8 @@ class Monitor:
         if self._context.alarms:
             return False
         self._context.pairs_sent = max(self._context.pairs_sent, self._verdicts // 2)
+        if self._look_lightly("closing", ask):
+            return self._run("during", ask)  # As after a pause: every check, with no quick look.
         return self._run("closing", ask)
 
     def report(self) -> JudgeHealth:
@@ -104,6 +115,13 @@ class Monitor:
         """What this batch showed, to compare later batches with."""
         fields = {key: value for check in self._checks for key, value in check.baseline().items()}
         return Baseline.model_validate(fields)
+
+    def _look_lightly(self, stage: Stage, ask: Ask) -> bool:
+        """Run the light check, if this batch has one. True if that turns it into the full one."""
+        if self._light is None or self._light.has_no_doubt(stage, ask):
+            return False
+        self._light, self._checks, self._context.doubted = None, self._all, True
+        return True
 
     def _run(self, stage: Stage, ask: Ask, *, stop_at_alarm: bool = True) -> bool:
         context = self._context

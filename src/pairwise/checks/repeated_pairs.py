@@ -35,6 +35,7 @@ class RepeatedPairs(Check):
 
     name = "repeated pairs"
     claim = "unchanged"
+    skipped_when_light = True
     faults = (Fault("sample", "changed its verdicts on real pairs", "real_pairs", approvable=True),)
 
     def __init__(self, context: Context) -> None:
@@ -69,7 +70,8 @@ class RepeatedPairs(Check):
         return (self._calls if self._repeats_due else 0) + (pauses + 2) * full
 
     def run(self, stage: Stage, ask: Ask) -> list[Finding]:
-        samples = [(self._kept, self._calls), (self._earliest, self._calls)]
+        of_kept = MAX_PAIRS if self.context.doubted else self._calls
+        samples = [(self._kept, of_kept), (self._earliest, self._calls)]
         if stage == "opening":
             self._opened = True
             # After a resume, a second answer may come from another judge than the first did.

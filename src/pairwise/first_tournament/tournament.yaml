@@ -21,18 +21,19 @@ judge:
   provider: local
   model: HuggingFaceTB/SmolLM3-3B
 
-# For real work, replace the judge above with a hosted one, and `starter` with a harder set.
+# For real work, replace the judge above with a hosted one.
 # judge:
 #   provider: openai                    # or anthropic
 #   model: your-model
 #   api_key_env: OPENAI_API_KEY         # the variable's name, never the key itself
 #   base_url: https://api.openai.com/v1 # or any compatible server; leave out for anthropic
 
-# Pairs whose right answer is known. The judge gets these first, in both orders. If it is right
-# less often than `min_accuracy`, the batch is quarantined and no ranking is published.
+# The judge is first tested on mistakes that are planted in these outputs. If it misses them, the
+# batch is quarantined and no ranking is published. Anchors, which are pairs whose right answer is
+# known, also test it on your own policies: it must be right as often as `min_accuracy`.
 # The bundled sets are starter, assistant and coding. Best of all is a file of your own.
-anchors: starter
-calibration: {min_accuracy: 0.9}
+# anchors: starter
+# calibration: {min_accuracy: 0.9}
 
 # The most that a batch may spend, in judge calls and in US dollars.
 # budget: {max_calls: 1000, max_cost: 5}

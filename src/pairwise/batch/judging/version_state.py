@@ -6,7 +6,8 @@ from datetime import UTC, date, datetime
 from functools import cached_property
 
 from pairwise.calls.billing import Billing
-from pairwise.checks.check import Inherited
+from pairwise.checks.check import FullCheck, Inherited
+from pairwise.checks.light_check import MOST_AGE, MOST_IN_A_ROW
 from pairwise.checks.registry import fault
 from pairwise.errors import InputError
 from pairwise.judges.packets import Packets
@@ -35,6 +36,7 @@ class Member:
     """What releases of this batch have set aside."""
     inherited: Inherited | None = None
     """Those calls of the cache that come from a quarantined batch."""
+    full_check: FullCheck | None = None
 
     @property
     def version(self) -> str:
@@ -127,9 +129,25 @@ def member_for(
     packets = Packets(judge)
     kept = baseline_of(name, packets.version, store, file)
     cache = store.calls.cache(name, packets.version, kept.key) if kept and reuse else {}
-    return Member(
-        name, judge, packets, Billing(judge), kept, frozen_until(name, store, file), cache
-    )
+    full = _recent_full_check(name, kept, store) if kept and reuse else None
+    frozen = frozen_until(name, store, file)
+    return Member(name, judge, packets, Billing(judge), kept, frozen, cache, full_check=full)
+
+
+def _recent_full_check(name: str, kept: KeptBaseline, store: Store) -> FullCheck | None:
+    """The last one, if it is recent enough, and no check of the judge has failed since."""
+    light = 0
+    for batch, baseline in store.judges.checked_since(name, datetime.now(UTC) - MOST_AGE):
+        result = store.batches.result(batch)
+        judge = next(each for each in result.judges if each.name == name)
+        same = baseline == kept.key and judge.version == kept.baseline.version
+        if not (same and result.status == "trusted" and judge.health):
+            return None
+        if judge.health.depth == "full":
+            return FullCheck(result.short_name, light)
+        if (light := light + 1) == MOST_IN_A_ROW:
+            return None
+    return None
 
 
 def baseline_of(

@@ -116,6 +116,7 @@ def check_context(
         may_cut_prompts=member.judge.provider != "local",  # That one refuses a long prompt openly.
         waivers=member.waivers,
         inherited=member.inherited,
+        full_check=member.full_check,
     )
 
 

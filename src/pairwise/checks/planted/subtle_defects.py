@@ -65,6 +65,7 @@ class SubtleDefects(Check):
 
     name = "subtle defects"
     claim = "reads_outputs"
+    skipped_when_light = True
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)

@@ -146,6 +146,8 @@ class JudgeHealth(Record):
 
     checks: tuple[CheckResult, ...] = ()
     """Empty in a batch that was stored before checks described themselves."""
+    depth: Literal["full", "light"] = "full"
+    """A small batch soon after a full check gets a light one, unless that has a doubt."""
     alarms: tuple[Alarm, ...] = ()
     waived: tuple[Waiver, ...] = ()
     """What fired earlier in the batch, and was released."""

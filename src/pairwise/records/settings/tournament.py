@@ -28,6 +28,8 @@ class Calibration(Record):
     """Test with planted pairs that the judge reads each part of the batch's outputs."""
     required_parts: tuple[Part, ...] = ()
     """Parts that the judge must read, even if its rubric is what makes it ignore them."""
+    recheck: Literal["auto", "full"] = "auto"
+    """`auto` lets a small batch open with a light check soon after a full one; `full` never."""
     baseline: str | None = None
     """A baseline file, for runners whose store starts empty."""
     golden: str | None = None

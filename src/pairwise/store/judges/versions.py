@@ -83,6 +83,17 @@ class Judges:
                 for row in connection.execute(query.order_by(batches.c.created))
             ]
 
+    def checked_since(self, judge: str, start: datetime) -> list[tuple[str, str | None]]:
+        """The judge's batches whose checks ended, newest first, with their baselines' keys."""
+        query = (
+            sa.select(judge_uses.c.batch, judge_uses.c.baseline)
+            .join(batches)
+            .where(judge_uses.c.name == judge, batches.c.created >= start.timestamp())
+            .where(batches.c.status.not_in(("queued", "running", "incomplete")))
+        )
+        rows = self._database.rows(query.order_by(batches.c.created.desc()))
+        return [(row.batch, row.baseline) for row in rows]
+
     def add_overlap(self, overlap: Overlap) -> None:
         row = {"judge": overlap.judge, "body": dump(overlap)}
         with self._database.write() as connection:
