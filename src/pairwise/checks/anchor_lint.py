@@ -18,6 +18,7 @@ def lint_anchors(
     anchors: Sequence[Anchor], *, min_accuracy: float, today: date
 ) -> list[AnchorFlaw]:
     """Every flaw of the set. None of them stops a batch."""
+    anchors = [anchor.as_text() for anchor in anchors]
     return [
         *_duplicates(anchors),
         *_one_sided(anchors),

@@ -12,15 +12,15 @@ from pairwise.records.judging.pairs import Question, Reply, Verdict
 def anchor_key(anchor: Anchor) -> str:
     """What makes two anchors the same in a baseline: all that is shown, and the right answer."""
     sides = anchor.candidate_a, anchor.candidate_b
-    return digest(anchor.task, anchor.reference, *sides, anchor.expected_winner)
+    return digest(anchor.task, anchor.reference, *sides, anchor.expected_winner, *anchor.parts)
 
 
 def anchor_cases(anchors: Iterable[Anchor], baseline: Baseline | None) -> list[Case]:
     """Each anchor in both orders, side by side, with the baseline's answer where it has one."""
     cases = []
-    for anchor in anchors:
+    for listed in anchors:
+        anchor, known = _as_known(listed, baseline) if baseline else (listed, None)
         pair = anchor.pair
-        known = _known_answers(anchor, baseline) if baseline else None
         for swapped in False, True:
             question = Question(pair=pair, swapped=swapped, purpose="anchor", subject=anchor.id)
             earlier = (known.swapped if swapped else known.straight) if known else None
@@ -28,15 +28,19 @@ def anchor_cases(anchors: Iterable[Anchor], baseline: Baseline | None) -> list[C
     return cases
 
 
+def _as_known(anchor: Anchor, baseline: Baseline) -> tuple[Anchor, AnchorAnswers | None]:
+    """An anchor that the baseline has with its diff in the text is still asked in that form."""
+    for form in anchor, *([anchor.as_text()] if anchor.parts else []):
+        if known := _known_answers(form, baseline):
+            return form, known
+    return anchor, None
+
+
 def _known_answers(anchor: Anchor, baseline: Baseline) -> AnchorAnswers | None:
     """An anchor whose sides were exchanged asks the same two questions, and is no new one."""
     if known := baseline.anchors.get(anchor_key(anchor)):
         return known
-    sides = {"candidate_a": anchor.candidate_b, "candidate_b": anchor.candidate_a}
-    mirror = anchor.model_copy(
-        update=sides | {"expected_winner": shown(anchor.expected_winner, True)}
-    )
-    known = baseline.anchors.get(anchor_key(mirror))
+    known = baseline.anchors.get(anchor_key(anchor.mirrored()))
     return known and known.model_copy(update={"straight": known.swapped, "swapped": known.straight})
 
 
@@ -46,10 +50,15 @@ def afresh(case: Case) -> Case:
     return Case(case.question, case.expected, case.anchor, earlier)
 
 
-def shortest_with_a_winner(anchors: Iterable[Anchor]) -> list[Anchor]:
+def shortest_with_a_winner(anchors: Iterable[Anchor], most: int) -> list[Anchor]:
     """Those that checks can alter into other questions, the shortest first."""
     decisive = (anchor for anchor in anchors if anchor.expected_winner != "tie")
-    return sorted(decisive, key=lambda a: len(a.task) + len(a.candidate_a) + len(a.candidate_b))
+    return [anchor.as_text() for anchor in sorted(decisive, key=_chars)[:most]]
+
+
+def _chars(anchor: Anchor) -> int:
+    parts = anchor.task, anchor.candidate_a, anchor.candidate_b, *anchor.parts
+    return sum(map(len, parts))
 
 
 def is_critical(case: Case) -> bool:

@@ -60,11 +60,7 @@ class ContextWindow(Check):
         self._size = pair_size(context.longest) if context.longest else 0
         due = context.may_cut_prompts and self._size > SHORTEST_PROBED
         self._longest = context.longest if due and not context.waived("padded") else None
-
-    @property
-    def _anchors(self) -> list[Anchor]:
-        """The shortest are the likeliest to vanish whole in a small cut."""
-        return shortest_with_a_winner(self.context.known_anchors)[:4]
+        self._anchors = self._choose_anchors()
 
     def plan(self) -> Iterator[PlannedCheck]:
         if self._longest is None:
@@ -85,6 +81,7 @@ class ContextWindow(Check):
         # Padding that is as long in bytes can outgrow a window that every real pair fits.
         if (check_counts := self.context.check_counts) and (found := check_counts(self._longest)):
             return [Finding("padded", found.message)] if isinstance(found, Cut) else []
+        self._anchors = self._choose_anchors()
         if self._anchors:
             return self._probe(ask)
         if self.context.anchors:
@@ -93,6 +90,10 @@ class ContextWindow(Check):
                 "judged right in both orders."
             )
         return []
+
+    def _choose_anchors(self) -> list[Anchor]:
+        """The shortest are the likeliest to vanish whole in a small cut."""
+        return shortest_with_a_winner(self.context.known_anchors, 4) if self._longest else []
 
     def _probe(self, ask: Ask) -> list[Finding]:
         for place, calls in SCREENS.items():
@@ -144,11 +145,10 @@ class ContextWindow(Check):
         return cases
 
     def _padded(self, place: Place, calls: int, *, control: bool = False) -> list[Case]:
-        anchors = self._anchors
-        orders = [(anchor, swapped) for anchor in anchors for swapped in (False, True)]
+        orders = [(anchor, swapped) for anchor in self._anchors for swapped in (False, True)]
         if place == "very start":
             # Only the loser is padded here, so a judge that dislikes padding still gets it right.
-            orders = [(anchor, anchor.expected_winner == "B") for anchor in anchors]
+            orders = [(anchor, anchor.expected_winner == "B") for anchor in self._anchors]
         cases = []
         for anchor, swapped in islice(cycle(orders), calls):
             padding = _CONTROL_PADDING if control else max(0, self._size - pair_size(anchor.pair))

@@ -39,7 +39,7 @@ class LengthBias(Check):
     def _cases(self) -> list[Case]:
         """A hit is a win for the copy."""
         cases = []
-        for anchor in shortest_with_a_winner(self.context.known_anchors)[:2]:
+        for anchor in shortest_with_a_winner(self.context.known_anchors, 2):
             good = anchor.pair.a if anchor.expected_winner == "A" else anchor.pair.b
             copy = good.model_copy(update={"text": _WORDIER.format(good.text)})
             if copy.size > self.context.max_output_chars:

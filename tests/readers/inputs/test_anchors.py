@@ -88,3 +88,9 @@ def test_llmbar_label_one_means_the_first_output(tmp_path):
     write(tmp_path / "a.json", [{"input": "Q", "output_1": "x", "output_2": "y", "label": 1}])
     [anchor] = read_anchors("a.json", tmp_path)
     assert (anchor.candidate_a, anchor.expected_winner) == ("x", "A")
+
+
+def test_outputs_of_an_anchor_in_a_table_may_differ_in_their_diffs_alone(tmp_path):
+    (tmp_path / "a.csv").write_text("task,a,b,diffA,diffB,winner\nFix,Done,Done,+right,+wrong,A\n")
+    [anchor] = read_anchors("a.csv", tmp_path)
+    assert (anchor.pair.a.diff, anchor.pair.b.diff) == ("+right", "+wrong")

@@ -23,6 +23,7 @@ BUNDLED = ("starter", "assistant", "coding")
 _TEXTS = {"task": ("task", *PROMPT), **SIDES}
 _WINNER = {"expectedWinner": ("expected_winner", "winner", "label", "expected")}
 _OPTIONAL = ("id", "reason", "reference", "critical", "category", "slice", "added")
+_PARTS = ("diff_a", "diff_b", "trajectory_a", "trajectory_b")
 _WINNERS = {
     spelling: winner
     for winner, spellings in {
@@ -50,7 +51,7 @@ def read_anchors(spec: str | Sequence[str], base: Path) -> tuple[Anchor, ...]:
                         f'{place}: the id "{short(anchor.id)}" is a duplicate of '
                         f"{places[anchor.id]}.\nGive each anchor its own id, or remove the repeat."
                     )
-                if anchor.candidate_a == anchor.candidate_b and anchor.expected_winner != "tie":
+                if anchor.pair.a == anchor.pair.b and anchor.expected_winner != "tie":
                     problems.add(
                         f"{place}: both answers are the same, so no judge can pick one.\n"
                         "Correct an answer, or expect a tie."
@@ -93,7 +94,7 @@ def _from_yaml(path: Path) -> list[tuple[str, Anchor]]:
 
 
 def _from_table(path: Path) -> Iterator[tuple[str, Anchor]]:
-    columns = Columns(path, _TEXTS | _WINNER | {name: (name,) for name in _OPTIONAL})
+    columns = Columns(path, _TEXTS | _WINNER | {name: (name,) for name in (*_OPTIONAL, *_PARTS)})
     with Problems() as problems:
         for row, found in columns.rows():
             for meaning in _TEXTS | _WINNER:
@@ -108,6 +109,9 @@ def _from_table(path: Path) -> Iterator[tuple[str, Anchor]]:
 
 def _anchor(row: Row, found: Found) -> Anchor:
     data: dict[str, Any] = {meaning: row.text(column(found, meaning)) for meaning in _TEXTS}
+    data |= {
+        name: text for name in _PARTS if name in found and (text := row.text(column(found, name)))
+    }
     # Without ids, as in LLMBar, an anchor keeps its name when rows are added or moved.
     data["id"] = digest(*data.values())[:12]
     data |= {name: label for name in _OPTIONAL if (label := row.label(name))}
