@@ -32,7 +32,8 @@ def assert_plain_and_on_one_screen(text):
     lines = text.splitlines()
     assert len(lines) <= 24, text
     assert max(map(len, lines)) <= 100, text
-    assert not JARGON.findall(text), text
+    # A key or a command is given as it must be typed.
+    assert not JARGON.findall(re.sub("`[^`]*`", "", text)), text
 
 
 def test_two_candidates_get_the_whole_answer_on_one_screen_in_plain_words(memory_arena, screen):
@@ -99,3 +100,11 @@ def test_incomplete_batch_gives_the_cause_and_the_command_that_goes_on(memory_ar
     assert text.startswith("This batch is incomplete, so it has no ranking.")
     assert "Bad key." in flat(text)
     assert "Go on with: pairwise resume 'arena#1'" in text
+
+
+def test_run_without_anchors_needs_no_glossary_either(memory_arena, screen):
+    memory_arena.field({"v1": 5, "v2": 7}, tasks=20)
+    del memory_arena.settings["anchors"]
+    for text in screen("run"), screen("run", "--fresh"):
+        assert_plain_and_on_one_screen(text)
+        assert text.startswith("v2 beats v1")
