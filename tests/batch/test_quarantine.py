@@ -101,7 +101,7 @@ def test_one_drifted_member_quarantines_a_panels_batch(arena):
 def test_draft_version_ranks_and_a_new_model_name_is_recorded(arena):
     first = arena.run()
     arena.server.model = "test-judge-2"
-    assert "in the baseline it was test-judge." in " ".join(arena.run().warnings)
+    assert "before, it was test-judge." in " ".join(arena.run().warnings)
     arena.judge["rubric"] = "Prefer quality."
     draft = arena.run()
     assert draft.judge.version != first.judge.version

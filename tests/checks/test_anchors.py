@@ -166,9 +166,7 @@ def test_confidence_alone_only_warns():
     anchors = make_anchors()
     health = opened(anchors, Judge(confidence=0.2), baseline=baseline_of(anchors)).report()
     assert health.sound
-    assert health.warnings == (
-        "Mean confidence on the anchors is 0.20, against 0.80 in the baseline.",
-    )
+    assert health.warnings == ("Mean confidence on known answers is 0.20, against 0.80 before.",)
 
 
 def test_outage_is_not_drift():

@@ -24,5 +24,5 @@ def test_judge_of_a_candidates_family_is_warned_of(judge, candidate, kin):
 def test_change_in_the_reported_model_name_is_recorded():
     assert model_name_warning(["m-1", "m-1", ""], ["m-1"]) is None
     assert model_name_warning(["m-1"], []) is None
-    assert "m-2; in the baseline it was m-1" in model_name_warning(["m-2"], ["m-1"])
+    assert "m-2; before, it was m-1" in model_name_warning(["m-2"], ["m-1"])
     assert "in this batch: m-1, m-2" in model_name_warning(["m-1", "m-2", "m-1"], [])

@@ -310,4 +310,4 @@ def _uncounted_warning(ids: Sequence[str]) -> Iterator[str]:
 def _confidence_warning(today: AnchorScore | None, baseline: AnchorScore | None) -> Iterator[str]:
     now, before = (each.mean_confidence if each else None for each in (today, baseline))
     if now is not None and before is not None and abs(now - before) >= 0.1:
-        yield f"Mean confidence on the anchors is {now:.2f}, against {before:.2f} in the baseline."
+        yield f"Mean confidence on known answers is {now:.2f}, against {before:.2f} before."

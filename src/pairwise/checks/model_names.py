@@ -53,7 +53,7 @@ def model_name_warning(reported: Iterable[str], baseline: Iterable[str]) -> str 
     if before and not set(today) <= set(before):
         return (
             f"The server reports the model as {', '.join(today)}; "
-            f"in the baseline it was {', '.join(before)}."
+            f"before, it was {', '.join(before)}."
         )
     if not before and len(today) > 1:
         return f"The model name that the server reports changed in this batch: {', '.join(today)}."
