@@ -6,6 +6,9 @@ Each run compares two columns of a sheet of 40 tasks, into a new store, with a j
 that answers at once. Each figure is the median of whole processes, run in turn. The targets: the
 command takes at most 2 s more than a bare Ray, and a second run in Python takes under half as
 long as the first, and under 2 s. The second run has other outputs, so it reuses no verdict.
+
+A bare Ray is `ray.init()` and `ray.shutdown()`, kept to loopback. Our Ray is the one that pairwise
+starts, which leaves out three of its servers.
 """
 
 import argparse
@@ -25,7 +28,17 @@ from tests.arena import Arena
 from tests.judge_server import JudgeServer
 
 TASKS = 40
-RAY_ALONE = "from pairwise.workers.cluster.local_ray import local_ray\nwith local_ray(): pass"
+BARE_RAY = """
+import os
+from pairwise.workers.cluster.local_ray import private_environment
+
+os.environ.update(private_environment())
+import ray
+
+ray.init(address="local", include_dashboard=False, resources={"TPU": 0})
+ray.shutdown()
+"""
+OUR_RAY = "from pairwise.workers.cluster.local_ray import local_ray\nwith local_ray(): pass"
 TWO_RUNS = """
 import sys, time
 import pairwise
@@ -74,7 +87,8 @@ def main():
             flags = "--candidates", "v1,v2", *judge, "--anchors", "anchors.yaml", "--json"
             for name, arguments in {
                 "--help": ("-m", "pairwise", "--help"),
-                "Ray alone": ("-c", RAY_ALONE),
+                "bare Ray": ("-c", BARE_RAY),
+                "our Ray": ("-c", OUR_RAY),
                 "command": ("-m", "pairwise", "run", "sheet.csv", *flags),
             }.items():
                 took, used, printed = timed(folder, *arguments)
@@ -90,9 +104,11 @@ def main():
         used = f", {median(cpu[name]):.2f} s of CPU" if name in cpu else ""
         print(f"{name:10} {medians[name]:5.2f} s ({min(values):.2f} to {max(values):.2f}){used}")
     print(f"{os.cpu_count()} CPUs, with a load of {os.getloadavg()[0]:.1f} in the last minute")
-    command, alone = medians["command"], medians["Ray alone"]
+    command, alone = medians["command"], medians["bare Ray"]
     first, second = medians["first run"], medians["second run"]
-    added = f"{command - alone:.2f} s to Ray's, a ratio of {command / alone:.2f}"
+    added = f"{command - alone:.2f} s to a bare Ray, a ratio of {command / alone:.2f}"
+    ours = medians["our Ray"]
+    print(f"The command adds {command - ours:.2f} s to our Ray, a ratio of {command / ours:.2f}")
     targets = [
         (f"a command of {calls} calls adds {added}", command - alone <= 2),
         (f"a second run takes {second / first:.2f} of the first's time", second < first / 2),

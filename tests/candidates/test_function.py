@@ -57,7 +57,7 @@ def test_closures_and_async_functions_run_concurrently(run):
     assert len(loops) == 1  # An async client stays usable from one run to the next.
 
 
-def test_a_call_that_fails_is_a_crashed_output_and_shows_no_key(run, monkeypatch):
+def test_a_call_that_fails_is_a_crashed_output_and_shows_no_key(run, monkeypatch, caplog):
     monkeypatch.setenv("SOME_API_KEY", "sk-very-secret-0123")
     hang = threading.Event()
 
@@ -83,6 +83,7 @@ def test_a_call_that_fails_is_a_crashed_output_and_shows_no_key(run, monkeypatch
         '{"a": "é"}',
     }
     assert {output.crash for output in outputs("hung")} == {"timed out after 0.01 s"}
+    assert caplog.text.count('"hung" timed out after 0.01 s, on task') == 1
     stderr = "".join(output.stderr for output in outputs("new"))
     assert "in refuse" in stderr
     assert "very-secret" not in stderr

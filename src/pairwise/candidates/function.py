@@ -4,6 +4,7 @@ import asyncio
 import contextvars
 import inspect
 import json
+import logging
 import os
 import queue
 import threading
@@ -23,6 +24,7 @@ from pairwise.records.inputs.tasks import Output, Task
 from pairwise.records.judging.calls import Exchange
 from pairwise.records.settings.candidates import FunctionCandidate
 
+_log = logging.getLogger("pairwise")
 _loop_lock = threading.Lock()
 
 
@@ -37,6 +39,7 @@ class FunctionTransport:
         self.events: list[tuple[str, dict[str, object]]] = []
         self._candidate, self._function = candidate, function
         self._mask = value_masker(secret_variables(os.environ))
+        self._has_crashed = False
         self._running: dict[str, tuple[Output, float]] = {}
         """By key, an output without its answer, and when its call began."""
         self._awaited: dict[str, Future[object]] = {}
@@ -89,7 +92,12 @@ class FunctionTransport:
             return key, Exchange.stopped("it was interrupted")
         output = _with_value(output, value, self._candidate.max_output_bytes)
         output = output.model_copy(update={"seconds": ended - began})
-        return key, with_stderr_cut(mask_output(output, self._mask))
+        output = with_stderr_cut(mask_output(output, self._mask))
+        if output.crash and not self._has_crashed:
+            self._has_crashed = True
+            said = '"%s" %s, on task %s. Each such call counts as a loss.'
+            _log.warning(said, self._candidate.name, output.crash, output.task_id)
+        return key, output
 
 
 class _Crash(str):
