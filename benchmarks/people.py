@@ -186,7 +186,7 @@ def labels_needed(runs, rng):
         truth = logit(rate * (1 - ties) + ties / 2) / 2
         for _ in range(runs):
             labelling = Labelling(duel(rate, 1000, rng, ties=ties, judge=expit(2 * truth)), rng)
-            forecast.append(labels_to_settle(labelling.evidence()) or np.inf)
+            forecast.append(labels_to_settle(labelling.evidence())[0])
             taken.append(labelling.until_decided(Labelling.aimed, rng, 1, 1000)[1])
             scale = people_scale(labelling.sample)
             covered.append(abs(scale.strengths[0] - truth) <= scale.margins[0])

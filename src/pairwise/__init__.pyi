@@ -6,6 +6,9 @@ from .api.cluster import logs as logs
 from .api.cluster import resubmit as resubmit
 from .api.cluster import status as status
 from .api.compare import compare as compare
+from .api.confirm import confirm as confirm
+from .api.confirm import read_label_sheet as read_label_sheet
+from .api.confirm import write_label_sheet as write_label_sheet
 from .api.exporting import export as export
 from .api.gates import gate as gate
 from .api.importing import import_results as import_results
@@ -48,6 +51,7 @@ from .errors import StoreError as StoreError
 from .records.judging.plans import Plan as Plan
 from .records.judging.plans import Progress as Progress
 from .records.results.batch import Result as Result
+from .records.results.rankings import People as People
 from .records.results.rankings import Ranking as Ranking
 from .records.results.scorecards import Scorecard as Scorecard
 from .records.service.orders import Changes as Changes

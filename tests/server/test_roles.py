@@ -28,6 +28,7 @@ PROMOTION_CHANGES = {
     "POST /api/v1/queue/{item}/promotions/withdrawals",
     "POST /queue/{item}/promotions/changes",
 }
+CONFIRMING = {f"POST /api/v1/batches/{{batch}}/confirm{end}" for end in ("", "/sheet", "/answers")}
 ROLES = None, "reader", "reviewer", "operator"
 
 
@@ -47,7 +48,7 @@ def test_each_route_admits_its_role_and_those_above_and_no_other(stocked, played
         for route in iter_route_contexts(stocked.app.routes)
         for method in route.methods
     }
-    assert routes > PUBLIC | OPERATORS | REVIEWERS_READS | PROMOTION_CHANGES
+    assert routes > PUBLIC | OPERATORS | REVIEWERS_READS | PROMOTION_CHANGES | CONFIRMING
     stocked.client("reviewer").post(f"/api/v1/batches/{played.held}/audit")
     item = stocked.client("reader").get("/api/v1/queue").json()["items"][0]["id"]
     values = {"batch": played.held, "item": item, "judge": "arena", "name": "pages.css"}

@@ -8,7 +8,6 @@ import pytest
 import sqlalchemy as sa
 
 import pairwise
-from pairwise.batch.results.current import result_of
 from pairwise.records.inputs.tasks import Output
 from pairwise.records.judging.calls import PairId
 from pairwise.records.judging.outcomes import Outcome
@@ -16,6 +15,7 @@ from pairwise.records.judging.pairs import Failure
 from pairwise.records.results.batch import Spend
 from pairwise.records.settings.models import Usage
 from pairwise.records.settings.verifiers import Finding
+from pairwise.review.current_result import result_of
 from pairwise.store import schema
 from pairwise.store.batches.outputs import StoredOutput
 from tests.store.samples import call, freeze, random_outcomes

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import get_args
 
-from pairwise.batch.results.current import result_of
 from pairwise.errors import InputError
 from pairwise.records.files.formats import ExportFormat, ExportTable
 from pairwise.records.files.import_export import Exported
 from pairwise.records.results.batch import Result
 from pairwise.report.export_tables import RANKED, Tables
+from pairwise.review.current_result import result_of
 from pairwise.store.store import StoreRef, open_store
 from pairwise.writers.new_files import file_stem, new_files
 from pairwise.writers.table_files import write_table

@@ -4,13 +4,13 @@ import os
 from typing import Literal
 
 from pairwise.api.gates import rules_for
-from pairwise.batch.results.current import result_of
 from pairwise.errors import InputError
 from pairwise.records.results.scorecards import Scorecard
 from pairwise.report.outlines.scorecard import scorecard_outline
 from pairwise.report.render.html import render_html
 from pairwise.report.render.markdown import render_markdown
 from pairwise.report.scorecard import scorecard_of
+from pairwise.review.current_result import result_of
 from pairwise.review.labels.revised_ranking import revised_ranking
 from pairwise.store.store import StoreRef, open_store
 

@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from pairwise.api.result_views import remember
-from pairwise.batch.results.current import result_of
 from pairwise.records.results.batch import Result
 from pairwise.records.settings.tournament import Tournament
 from pairwise.records.versions.history import BatchSummary, Status
+from pairwise.review.current_result import result_of
+from pairwise.review.people.conclusion import with_headlines
 from pairwise.store.store import StoreRef, open_store
 
 
@@ -35,7 +36,8 @@ def batches(
 ) -> list[BatchSummary]:
     """Every batch, or those of one `status`, the newest first. `after` is the id of one."""
     with open_store(store) as opened:
-        return opened.batches.summaries(limit=limit, after=after, status=status)
+        found = opened.batches.summaries(limit=limit, after=after, status=status)
+        return with_headlines(found, opened)
 
 
 def show(batch: str, *, store: StoreRef = None) -> Result:

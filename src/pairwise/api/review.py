@@ -21,6 +21,7 @@ from pairwise.records.review.queue import (
     Scope,
 )
 from pairwise.review.audit.audit import audit_batch, stored_audit
+from pairwise.review.current_result import result_of
 from pairwise.review.labels import labelling
 from pairwise.review.labels.items import queue_samples
 from pairwise.review.labels.revised_ranking import revised_ranking as revise
@@ -146,7 +147,7 @@ def label_summary(
 def revised_ranking(batch: str, *, store: StoreRef = None) -> Revision | None:
     """The ranking with human labels. None without any, and while the original is withheld."""
     with open_store(store) as opened:
-        return revise(opened, opened.batches.result(opened.batches.find(batch)))
+        return revise(opened, result_of(opened, batch))
 
 
 def queue_outputs(

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from pairwise.batch.imported import may_run
-from pairwise.batch.results.current import result_of
 from pairwise.errors import ConflictError, InputError
 from pairwise.launch.attempt import check_changes
 from pairwise.records.results.batch import Result
@@ -19,6 +18,7 @@ from pairwise.records.service.submissions import QuarantineDecision, Resumption,
 from pairwise.records.service.tokens import Caller
 from pairwise.records.settings.gates import GateResult
 from pairwise.records.settings.tournament import Budget, Tournament
+from pairwise.review.current_result import result_of
 from pairwise.review.quarantine.decisions import reject, release
 from pairwise.review.quarantine.rejudge import Mended, rejudge
 from pairwise.service.offered_judges import DEFAULT_CEILING, Offer, read_offers

@@ -18,6 +18,7 @@ from pairwise.cli.commands import (
     calibrate,
     cluster,
     compare,
+    confirm,
     gate,
     import_export,
     judge,
@@ -43,6 +44,7 @@ app.command()(run.run)
 app.command()(run.resume)
 app.command()(show.batches)
 app.command()(show.show)
+app.command()(confirm.confirm)
 app.command()(gate.gate)
 app.command()(report.report)
 app.command()(rank.rank)

@@ -14,7 +14,6 @@ from pairwise.batch.driver import run_batch
 from pairwise.batch.imported import check_may_run
 from pairwise.batch.outputs.functions import require_functions
 from pairwise.batch.plan.preflight import needs_of, preflight
-from pairwise.batch.results.approvals import with_credentials
 from pairwise.calls.controls import OnProgress
 from pairwise.errors import InputError, PairwiseError, StoppedError, StoreError, cause_of
 from pairwise.launch.webhook import Webhook
@@ -24,6 +23,8 @@ from pairwise.records.results.batch import Result
 from pairwise.records.service.orders import Changes
 from pairwise.records.settings.tournament import Tournament
 from pairwise.records.versions.history import Decision
+from pairwise.review.current_result import result_of
+from pairwise.review.people.conclusion import with_people
 from pairwise.store.store import Location, Store, open_store
 from pairwise.workers.cluster.inspect_nodes import inspect_nodes
 from pairwise.workers.cluster.join import joined
@@ -50,7 +51,7 @@ def attempt(
         decided = _decisions(opened, batch, changes)
         result = opened.batches.result(batch)
         if result.status not in ("queued", "running", "incomplete") and not decided:
-            return with_credentials(result, opened)
+            return result_of(opened, batch)
         check_may_run(batch, opened)
         require_functions(batch, opened, changes.exclude)
         setup = _amended(opened.batches.setup(batch), changes)
@@ -67,7 +68,7 @@ def attempt(
                 accepts = changes.accept_failures
                 loaded = Attempt.load(opened, lease, progress, stop, accepts_failures=accepts)
                 try:
-                    return (ended := run_batch(loaded))
+                    return (ended := with_people(run_batch(loaded), opened))
                 except PairwiseError as error:
                     ended = _broken_off(result, opened, error)
                     raise

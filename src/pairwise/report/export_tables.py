@@ -34,6 +34,7 @@ _RANKINGS = {
     **dict.fromkeys(Standing.model_fields, _WHOLE),
     "candidate": _TEXT,
     **dict.fromkeys(("rating", "low", "high"), _NUMBER),
+    "refuted": _FLAG,
 }
 _OUTCOMES = {
     **_PAIR,
@@ -60,7 +61,7 @@ _LABELS = {
     "item": _TEXT,
     **_PAIR,
     **dict.fromkeys(("candidate", "criterion", "reviewer", "label", "judge_label"), _TEXT),
-    **dict.fromkeys(("random", "blind", "current"), _FLAG),
+    **dict.fromkeys(("random", "drawn", "blind", "current"), _FLAG),
     "note": _TEXT,
     "at": pa.timestamp("us", "UTC"),
     "swapped": _FLAG,
@@ -89,7 +90,8 @@ class Tables:
     def _rankings(self) -> Iterator[Row]:
         if (rankings := self._result.rankings) is None:
             return
-        revision = revised_ranking(self._store, self._result)
+        revision, people = revised_ranking(self._store, self._result), self._result.people
+        refuted = {"refuted": rankings.overall.refuted}
         for part, named in (
             ("overall", {None: rankings.overall}),
             ("revised", {None: revision.ranking} if revision else {}),
@@ -98,9 +100,11 @@ class Tables:
             ("judge", rankings.by_judge),
         ):
             for name, ranking in named.items():
-                head = {"part": part, "name": name, "control": ranking.control}
+                head = {"part": part, "name": name, "control": ranking.control} | refuted
                 yield from (head | dict(standing) for standing in ranking.ranking)
-        yield from ({"part": "raw"} | dict(standing) for standing in rankings.overall.raw or ())
+        yield from ({"part": "raw"} | refuted | dict(each) for each in rankings.overall.raw or ())
+        for each in people.ranking if people else ():
+            yield {"part": "people", "refuted": False} | dict(each)
 
     def _outcomes(self) -> Iterator[Row]:
         for outcome in self._store.outcomes.each(self._batch):
@@ -117,7 +121,7 @@ class Tables:
     def _labels(self) -> Iterator[Row]:
         for each in self._store.queue.labelled(Scope(self._batch)):
             item = each.item
-            head: Row = {"item": item.id, "random": item.random}
+            head: Row = {"item": item.id, "random": item.random, "drawn": bool(item.drawn)}
             if item.kind == "pair":
                 head |= _pair(item.pair)
             else:

@@ -13,7 +13,6 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from pairwise.batch.results.approvals import with_credentials
-from pairwise.batch.results.current import result_of
 from pairwise.errors import ConflictError
 from pairwise.records.results.batch import Result
 from pairwise.records.results.scorecards import Scorecard
@@ -22,7 +21,9 @@ from pairwise.records.settings.gates import GateResult
 from pairwise.report.gates.apply import Checked, apply_gates, check_candidates
 from pairwise.report.gates.measures import Measures
 from pairwise.report.scorecard import scorecard_of
+from pairwise.review.current_result import result_of
 from pairwise.review.labels.revised_ranking import revised_ranking
+from pairwise.review.people.conclusion import with_people
 from pairwise.store.store import Store
 
 T = TypeVar("T")
@@ -69,12 +70,13 @@ class Ranked:
 
 
 def stamped(store: Store, result: Result) -> Ranked:
-    """`result` has today's credentials."""
+    """`result` has today's credentials and labels."""
     marks = [judge.calibration for judge in result.judges]
     marks += (c.calibration for each in result.candidates for c in each.criteria.values())
     now = datetime.now(UTC)
     stamp = (
         store.queue.label_count(result.batch),
+        result.people,
         *(judge.approved for judge in result.judges),
         *(mark and (mark.at, (now - mark.at).days) for mark in marks),
     )
@@ -94,7 +96,7 @@ def shared_scorecard(store: Store, batch: str, render: Callable[[Scorecard], T])
     """Also whether it is whole: it lacks gates, examples and revision until they are worked out."""
     if store.batches.status(batch) not in ("trusted", "released"):
         return render(Scorecard.of(result_of(store, batch))), True
-    ranked = stamped(store, with_credentials(_final(store, batch), store))
+    ranked = stamped(store, with_people(with_credentials(_final(store, batch), store), store))
     whole: Future[T] = ranked.once(_whole, render, ranked.checked(), ranked.revised())
     if wait([whole], _PATIENCE_SECONDS).done:
         return whole.result(), True

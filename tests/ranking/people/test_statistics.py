@@ -88,8 +88,8 @@ def test_forecast_grows_as_the_margin_shrinks_until_the_pairs_run_out():
         human = [1] * wins + [0] * (20 - wins) + [None] * 400
         return labels_to_settle([weigh(sample_of(human), A_BEATS_B)])
 
-    assert 0 < more(15) < more(13) < 400
-    assert more(8) is None
+    assert 0 < more(15)[0] < more(13)[0] < 400 < more(8)[0]
+    assert (more(13)[1], more(8)[1]) == (True, False)
 
 
 def test_draws_take_each_task_once_and_no_verified_or_drawn_pair():

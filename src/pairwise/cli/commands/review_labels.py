@@ -14,7 +14,7 @@ commands = typer.Typer()
 _Batch = Annotated[
     str | None, typer.Argument(help="A batch id, or `latest`.", show_default="the whole queue")
 ]
-_Reviewer = Annotated[
+ReviewerOption = Annotated[
     str | None,
     typer.Option("--by", metavar="NAME", help="The reviewer.", show_default="your login name"),
 ]
@@ -45,7 +45,7 @@ def queue(
         str | None, typer.Option(metavar="ITEM", help="Start after this item.")
     ] = None,
     limit: Annotated[int, typer.Option(metavar="N", help="Items to list.")] = 50,
-    who: _Reviewer = None,
+    who: ReviewerOption = None,
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -82,7 +82,7 @@ def queue(
 @commands.command()
 def item(
     item: Annotated[str, typer.Argument(help="An item's id.")],
-    who: _Reviewer = None,
+    who: ReviewerOption = None,
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -125,7 +125,7 @@ def label(
     clear_note: Annotated[
         bool, typer.Option("--clear-note", help="With a correction: do not keep your note.")
     ] = False,
-    who: _Reviewer = None,
+    who: ReviewerOption = None,
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:

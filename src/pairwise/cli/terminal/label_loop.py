@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import typer
 
@@ -13,6 +13,7 @@ from pairwise.cli.terminal.layout import paragraph
 from pairwise.cli.terminal.queue_item import show_item, show_reveal
 from pairwise.errors import InputError
 from pairwise.records.judging.pairs import Winner
+from pairwise.records.review.audits import Confirmation
 from pairwise.records.review.promotions import NOUNS, Target
 from pairwise.records.review.queue import BlindItem, Mark, Only, Reveal, Scope
 from pairwise.report.wording import count
@@ -52,6 +53,25 @@ class LabelLoop:
         except (_QuitError, KeyboardInterrupt, EOFError):
             say()
         self._close()
+
+    def confirm(self, draw: Callable[..., Confirmation]) -> Confirmation:
+        """Label what `draw` gives, until people have decided. Nothing is revealed on the way."""
+        skipped: list[str] = []
+        try:
+            while (found := draw(pairs=1, skip=skipped)).items:
+                item, people = found.items[0], found.people
+                reach = ", more than are left" * people.needs_more_tasks
+                outlook = f"About {people.more_labels:,} to go{reach}."
+                say()
+                say(f"Item {item.id}. {count(people.labels, 'label')} so far. {outlook}", "bold")
+                if not self._answer(item, clipped=show_item(item, whole=False)):
+                    skipped.append(item.id)
+        except (_QuitError, KeyboardInterrupt, EOFError):
+            pass
+        say()
+        if skipped:
+            paragraph(f"You skipped {count(len(skipped), 'pair')}. Others will be asked.", "yellow")
+        return draw(pairs=1)
 
     def _label(self, item: BlindItem) -> None:
         counts = review.queue_counts(self._scope, who=self._reviewer, store=self._store)

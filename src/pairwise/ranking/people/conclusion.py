@@ -31,6 +31,7 @@ def conclude(names: list[str], sample: Sample, claims: Sequence[Claim]) -> Peopl
     evidence = [[weigh(sample, each) for each in claim.comparisons] for claim in claims]
     verdict, rows = verdict_on(sample, evidence), sample.labelled
     table = _standings(names, sample) if len(rows) else ()
+    more, within_reach = labels_to_settle(evidence[0]) if verdict == "undecided" else (None, True)
     people = People(
         verdict=verdict,
         summary="",
@@ -38,7 +39,8 @@ def conclude(names: list[str], sample: Sample, claims: Sequence[Claim]) -> Peopl
         labels=len(rows),
         tasks=len(np.unique(sample.outcomes.task[rows])),
         agreement=_agreement(sample),
-        more_labels=labels_to_settle(evidence[0]) if verdict == "undecided" else None,
+        more_labels=more,
+        needs_more_tasks=not within_reach,
         ranking=table,
         notes=tuple(_notes(table)),
     )
@@ -97,7 +99,7 @@ def _agreement(sample: Sample) -> float | None:
 def _without_labels(names: list[str], sample: Sample, claim: Claim) -> list[str]:
     """The candidates in the claim that have judged pairs, and no label on any."""
     named = dict.fromkeys(i for each in claim.comparisons for i in (each.candidate, each.rival))
-    judged = sample.totals.judged.any(axis=1)
+    judged = sample.totals.judged.sum(axis=1)
     return [names[i] for i in named if judged[i] and not len(sample.labelled_with(i))]
 
 
@@ -116,7 +118,7 @@ def _confirmed(people: People) -> str:
 
 def _refuted(people: People, claims: Sequence[Claim], evidence: list[list[Evidence]]) -> str:
     if is_refuted([each for claim in evidence for each in claim]):
-        worst = np.argmax([max(each.opposition for each in claim) for claim in evidence])
+        worst = int(np.argmax([max(each.opposition for each in claim) for claim in evidence]))
         text = f"People refute the judge's finding that {claims[worst].text}"
     else:
         text = "People refute the judge: they choose against it more often than with it"
@@ -138,17 +140,16 @@ def _undecided(people: People, unlabelled: list[str]) -> str:
         text += f" ({_evidence(people)}): no label is on a pair with {list_names(unlabelled)}."
     else:
         text += f" ({_evidence(people)})."
-    if people.more_labels is None:
-        return f"{text} So far it looks too close for these tasks to settle."
     more = f"{people.more_labels:,} {'more' if people.labels else 'labels'}"
     where = ", on the closest contenders," * (len(people.ranking) > 2)
-    return f"{text} About {more}{where} would likely settle it."
+    reach = " That may take more tasks than there are." * people.needs_more_tasks
+    return f"{text} About {more}{where} would likely settle it.{reach}"
 
 
 def _notes(table: Sequence[Standing]) -> Iterator[str]:
     if none := [line.candidate for line in table if not line.tasks]:
-        yield f"No label is on a pair with {list_names(none)}, so people give no rating there."
+        yield f"Not rated, for lack of any label: {list_names(none)}."
     if few := [line.candidate for line in table if 0 < line.tasks < MIN_TASKS]:
-        yield f"Too few labels for an interval for {list_names(few)}: it takes {MIN_TASKS} tasks."
+        yield f"Too few labels to rate {list_names(few)}: each needs some on {MIN_TASKS} tasks."
     if len({line.group for line in table if line.tasks}) > 1:
         yield "The labels link only some candidates. People's ratings compare only within a group."

@@ -20,7 +20,7 @@ def draw_pairs(
     """
     taken = drawn[sample.labels.row]
     order = np.random.default_rng(seed).permutation(len(taken))
-    rng = np.random.default_rng([seed, np.count_nonzero(taken)])
+    rng = np.random.default_rng([seed, int(taken.sum())])
     open_ = [each for each in claim if each.support < ENOUGH]
     sources = [_useful_rows(sample, each.comparison, taken, order) for each in open_]
     weights = np.array([each.doubt**2 + 1e-12 for each in open_])

@@ -19,6 +19,8 @@ from pairwise.ranking.people.sample import Sample
 ENOUGH = math.log(2 / ALPHA)
 """The log of the wealth that decides. The judge chose the claim's direction from the same tasks,
 so each direction gets half of the 5%."""
+_ENOUGH_AGAINST_JUDGE = math.log(100)
+"""This second way to a refutation adds a risk of 1% to the 2.5% of the first."""
 _STAKES = np.array([0.05, 0.1, 0.2, 0.3, 0.4, 0.55, 0.7])
 _STANDARD_ERRORS = math.sqrt(2 * ENOUGH)
 """How far from its threshold a mean lies when the best of the bettors reaches `ENOUGH`."""
@@ -50,7 +52,9 @@ class Evidence(NamedTuple):
     doubt: float
     """The forecast chance that the comparison is false."""
     more_labels: float
-    """The forecast of those that would settle it. Infinite if there are too few pairs."""
+    """The forecast of those that would settle it."""
+    within_reach: bool = True
+    """That many pairs are left."""
 
 
 class _Scores(NamedTuple):
@@ -101,14 +105,16 @@ def is_worse_than_chance(sample: Sample) -> bool:
     rows = sample.labelled
     alike = 2 * (sample.labels.human[rows] - 0.5) * (sample.outcomes.score[rows] - 0.5)
     _, means = _task_means(sample, rows, alike)
-    return _log_wealth(-means, np.full(len(means), 0.5)) >= ENOUGH
+    return _log_wealth(-means, np.full(len(means), 0.5)) >= _ENOUGH_AGAINST_JUDGE
 
 
-def labels_to_settle(evidence: Sequence[Evidence]) -> int | None:
-    """A forecast, from the win rates so far. None if the pairs that are left are unlikely to do."""
-    against = [each.more_labels for each in evidence if each.doubt > 0.5]
-    more = min(against) if against else sum(e.more_labels for e in evidence if e.support < ENOUGH)
-    return None if math.isinf(more) else max(math.ceil(more), 1)
+def labels_to_settle(evidence: Sequence[Evidence]) -> tuple[int, bool]:
+    """A forecast from the win rates so far, and whether that many pairs are left."""
+    needed = [each for each in evidence if each.support < ENOUGH]
+    if against := [each for each in evidence if each.doubt > 0.5]:
+        needed = [min(against, key=lambda each: each.more_labels)]
+    more = max(math.ceil(sum(each.more_labels for each in needed)), 1)
+    return round(more, min(2 - len(str(more)), 0)), all(each.within_reach for each in needed)
 
 
 def _task_means(sample: Sample, rows: Ints, values: Floats) -> tuple[Ints, Floats]:
@@ -183,8 +189,8 @@ def _forecast(
     direct: int,
     support: float,
     opposition: float,
-) -> tuple[float, float]:
-    """The chance that the comparison is false, and the labels that would settle it."""
+) -> tuple[float, float, bool]:
+    """The last three fields of `Evidence`."""
     own, rival, expected, above, by_rating = comparison
     gain, judged = scores.value - above, sample.totals.judged
     width = float((scores.most - scores.least).mean()) if len(gain) else 1
@@ -197,12 +203,12 @@ def _forecast(
     lacking = max(ENOUGH - (support if margin > 0 else opposition), 0)
     # At the start, the mean of the bettors trails the best of them by about this much.
     lacking += 0.8 * min(lacking / ENOUGH, 1)
-    growth = min(margin**2 / square / 2, math.log1p(_STAKES[-1]))
-    more = lacking / growth if growth else math.inf
+    # A margin under half its standard error says nothing of how small the true one is.
+    more = lacking / min(max(margin**2 / square, 1 / weight / 4) / 2, math.log1p(_STAKES[-1]))
     left = judged[own, rival] - direct
     if more > left and by_rating:
         more = left + _INDIRECT_LABELS * (more - left)
         left += 2 * (np.minimum(judged[own], judged[rival]).sum() - (len(gain) - direct))
     # A task counts once, however many pairs it has.
     left = min(left, sample.tasks - len(gain))
-    return doubt, more if more <= left else math.inf
+    return doubt, more, bool(more <= left)

@@ -121,7 +121,7 @@ def _comparisons(
         stale = judgments.superseded(scored, scored["score"])
         notes += judgments.notes_on(table.columns, int(stale.sum()))
         frame = _sides(scored, left, right, place, labels).with_columns(scored["score"])
-        result, kind = [], "winner"
+        result, kind = list[str](), "winner"
     else:
         layouts = _layouts(table, source, request.columns)
         (left, right, *result), kind = layouts[0]

@@ -9,7 +9,7 @@ from pairwise.records.judging.calls import PairId
 from pairwise.records.judging.checks import JudgeHealth, PlantedPart
 from pairwise.records.judging.pairs import FailureKind
 from pairwise.records.judging.plans import ScheduleKind
-from pairwise.records.results.rankings import Ranking, Standing, WinRate
+from pairwise.records.results.rankings import People, Ranking, Standing, WinRate
 from pairwise.records.settings.gates import Figure
 from pairwise.records.settings.verifiers import VerifierSummary
 from pairwise.records.versions.history import Decision, Status
@@ -206,6 +206,8 @@ class Result(Record):
     ranking: tuple[Standing, ...] | None = None
     """Best first. Null, like `rankings`, unless the batch is trusted or released."""
     rankings: Rankings | None = None
+    people: People | None = None
+    """What labels on random pairs say of the ranking, as of now. Null without any."""
     uninformative: str | None = None
     """Why the verdicts carry no information, if they do not. The ranking then has no leader."""
     warnings: tuple[str, ...] = ()
@@ -230,9 +232,14 @@ class Result(Record):
         return self.judge, *self.panel
 
     @property
+    def refuted(self) -> bool:
+        """People refute the judge's `ranking`, so go by `people.ranking`."""
+        return self.people is not None and self.people.verdict == "refuted"
+
+    @property
     def notices(self) -> list[str]:
         """What every view of this result must say before its figures: how it came to be."""
-        lines = []
+        lines = [self.people.summary] if self.people and self.refuted else []
         for each in self.decisions:
             who = f"{each.who} on {each.at:%Y-%m-%d}"
             if each.kind == "release":

@@ -142,7 +142,9 @@ class People(Record):
     labelled_twice: int = 0
     """The pairs that `agreement_among_people` rests on."""
     more_labels: int | None = None
-    """While undecided, how many more would likely settle it. Null if the tasks are too few."""
+    """While undecided, how many more would likely settle it."""
+    needs_more_tasks: bool = False
+    """Fewer pairs than that are left to label."""
     skipped: int = 0
     """Random pairs without a label, although later ones have one. Skipping is not random."""
     other_labels: int = 0

@@ -5,10 +5,11 @@ from typing import Literal
 
 from pairwise.records.base import Record, Share
 from pairwise.records.judging.calls import PairId
+from pairwise.records.judging.pairs import Winner
 from pairwise.records.results.batch import AnchorFigures
-from pairwise.records.results.rankings import Ranking, WinRate
+from pairwise.records.results.rankings import People, Ranking, WinRate
 from pairwise.records.review.agreement import Agreement
-from pairwise.records.review.queue import Cause
+from pairwise.records.review.queue import BlindItem, Cause
 from pairwise.records.versions.history import Status
 
 MAX_SAMPLE = 2000
@@ -87,6 +88,8 @@ class LabelSummary(Record):
     """The judge's grades of single outputs against people's."""
     between_reviewers: ReviewerAgreement
     warnings: tuple[str, ...]
+    people: People | None = None
+    """Their verdict on the batch's result. Null without random labels."""
 
 
 class Revision(Record):
@@ -102,3 +105,27 @@ class Revision(Record):
     """Labelled pairs that verifiers decided. They count as before."""
     order_changed: bool
     notes: tuple[str, ...]
+
+
+class Confirmation(Record):
+    """What `confirm` returns: people's verdict so far, and the pairs to label next."""
+
+    batch: str
+    people: People
+    items: tuple[BlindItem, ...] = ()
+    """None once people have decided, or when no pair is left that can help."""
+    added: int = 0
+    """The labels that a sheet added."""
+
+
+class SheetAnswer(Record):
+    """A row of a sheet that a reviewer has filled in."""
+
+    place: str
+    """Such as "sheet.csv, line 12"."""
+    pair: str
+    """The item's id, and a code for the order of its sides."""
+    batch: str
+    reviewer: str
+    winner: Winner | None
+    note: str

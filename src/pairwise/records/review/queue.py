@@ -1,12 +1,13 @@
 """The human queue: what waits in it, what a reviewer is shown, and the labels that they give."""
 
 from datetime import datetime
+from statistics import fmean
 from typing import Literal, NamedTuple
 
 from pairwise.records.base import Record, Share
 from pairwise.records.inputs.trajectories import Step
 from pairwise.records.judging.calls import PairId
-from pairwise.records.judging.pairs import Winner
+from pairwise.records.judging.pairs import SCORE_OF_A, Winner
 from pairwise.records.review.agreement import Label
 from pairwise.records.settings.verifiers import Finding
 
@@ -93,6 +94,13 @@ class Case(Record):
     replies: tuple[JudgeReply, ...] = ()
 
 
+class Draw(Record):
+    """For whom `confirm` drew a pair, and its place among the batch's draws."""
+
+    reviewer: str
+    number: int
+
+
 class Item(Record):
     """A pair or a single output in the queue. It is not blind: reviewers get a `BlindItem`."""
 
@@ -116,6 +124,8 @@ class Item(Record):
     causes: tuple[Cause, ...] = ()
     random: bool = False
     """It is in the random slice, whatever else speaks for it."""
+    drawn: Draw | None = None
+    """`confirm` drew it at random, from among its two candidates' pairs."""
     judge_winner: Winner | None = None
     """By the mean of both orders of every judge."""
     judge_grades: dict[str, Mark] = {}
@@ -125,6 +135,11 @@ class Item(Record):
     @property
     def pair(self) -> PairId:
         return PairId(self.task_id, self.trial, *self.candidates)
+
+    @property
+    def only_drawn(self) -> bool:
+        """It is here for `confirm` alone: neither in an audit's sample, nor picked for doubt."""
+        return self.drawn is not None and not (self.random or self.causes)
 
 
 class HumanLabel(Record):
@@ -136,6 +151,8 @@ class HumanLabel(Record):
     grades: dict[str, Mark] = {}
     note: str = ""
     at: datetime
+    reused_from: str | None = None
+    """The item with the same two outputs on which it was given."""
 
 
 class ShownLabel(HumanLabel):
@@ -143,6 +160,16 @@ class ShownLabel(HumanLabel):
 
     mirrored: bool = False
     """The author saw the sides the other way round, so "A" in `note` is B here."""
+
+
+class RandomLabel(NamedTuple):
+    """People's answer on a pair that was drawn at random."""
+
+    pair: PairId
+    score: float
+    """For `left`: the mean of the reviewers' first labels, which were blind."""
+    aimed: bool
+    """`confirm` drew it, and not an audit."""
 
 
 class LabelledItem(Record):
@@ -160,6 +187,11 @@ class LabelledItem(Record):
     def current(self) -> dict[str, HumanLabel]:
         """Each reviewer's newest label."""
         return {label.reviewer: label for label in self.labels}
+
+    @property
+    def random_label(self) -> RandomLabel:
+        score = fmean(SCORE_OF_A[label.winner] for label in self.blind.values() if label.winner)
+        return RandomLabel(self.item.pair, score, aimed=self.item.drawn is not None)
 
 
 class Sample(Record):

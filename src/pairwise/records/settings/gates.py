@@ -168,7 +168,13 @@ class LabelsGate(_Gate):
     human_labels: int = Field(ge=1)
 
 
-_JUDGE_KINDS = "judge", "calibrated_within_days", "human_labels"
+class PeopleGate(_Gate):
+    """Labels on random pairs confirm the batch's result. `pairwise confirm` collects them."""
+
+    people: Literal["confirmed"]
+
+
+_JUDGE_KINDS = "judge", "calibrated_within_days", "human_labels", "people"
 _KINDS = ("no_new_failures", "pass_rate", "win_rate_above", *_JUDGE_KINDS, *FIGURES)
 
 
@@ -181,7 +187,7 @@ def _kind(gate: Any) -> str | None:
 
 
 CandidateGate = NewFailuresGate | PassRateGate | WinRateGate | FigureGate
-JudgeGate = ApprovalGate | CalibrationGate | LabelsGate
+JudgeGate = ApprovalGate | CalibrationGate | LabelsGate | PeopleGate
 Gate = Annotated[
     Annotated[NewFailuresGate, Tag("<no_new_failures>")]
     | Annotated[PassRateGate, Tag("<pass_rate>")]
@@ -189,7 +195,8 @@ Gate = Annotated[
     | Annotated[FigureGate, Tag("<mean_cost>")]
     | Annotated[ApprovalGate, Tag("<judge>")]
     | Annotated[CalibrationGate, Tag("<calibrated_within_days>")]
-    | Annotated[LabelsGate, Tag("<human_labels>")],
+    | Annotated[LabelsGate, Tag("<human_labels>")]
+    | Annotated[PeopleGate, Tag("<people>")],
     Discriminator(
         _kind,
         custom_error_type="gate_kind",

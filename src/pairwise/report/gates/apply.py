@@ -2,21 +2,32 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from pairwise.ranking.leader import list_names
 from pairwise.readers.problems import count
 from pairwise.records.results.batch import Result
-from pairwise.records.settings.gates import Answer, Condition, GateResult, JudgeGate, LabelsGate
+from pairwise.records.results.rankings import People
+from pairwise.records.settings.gates import (
+    Answer,
+    Condition,
+    GateResult,
+    JudgeGate,
+    LabelsGate,
+    PeopleGate,
+)
 from pairwise.records.settings.tournament import Tournament
 from pairwise.report.gates.conditions import (
     Found,
     check_candidate,
     check_judge,
     check_labels,
+    check_people,
     describe,
+    rests_on_judge,
 )
 from pairwise.report.gates.measures import Measures
+from pairwise.review.people.conclusion import people_for_gates
 
 Checked = dict[int, dict[str, Found]]
 """By a gate's position and a candidate's name."""
@@ -48,9 +59,12 @@ def apply_gates(
         return blocked
     if checked is None:
         checked = check_candidates(tournament, measures, only)
-    conditions = tuple(_conditions(tournament, measures, checked))
+    people = people_for_gates(measures.store, result, tournament)
+    conditions = tuple(_conditions(tournament, measures, checked, people))
     verdict, summary = _conclude([each for each in conditions if not each.inform])
-    notes = tuple(_notes(result, file))
+    if people and people.verdict == "refuted" and verdict != "pass":
+        summary = f"People refute the judge. {summary}"
+    notes = tuple(_notes(result, file, people))
     found = {"verdict": verdict, "summary": summary, "conditions": conditions, "notes": notes}
     return blocked.model_copy(update={**found, "reasons": ()})
 
@@ -76,10 +90,14 @@ def gated_by(tournament: Tournament, named: Sequence[str]) -> Sequence[str]:
 
 
 def _conditions(
-    tournament: Tournament, measures: Measures, checked: Checked
+    tournament: Tournament, measures: Measures, checked: Checked, people: People | None
 ) -> Iterator[Condition]:
+    refuted = people is not None and people.verdict == "refuted"
     for position, gate in enumerate(tournament.gates):
-        if isinstance(gate, LabelsGate):
+        if isinstance(gate, PeopleGate):
+            assert people is not None
+            answers = {measures.result.judge.name: check_people(people)}
+        elif isinstance(gate, LabelsGate):
             answers = {measures.result.judge.name: check_labels(gate, measures)}
         elif isinstance(gate, JudgeGate):
             answers = {judge.name: check_judge(gate, judge) for judge in measures.result.judges}
@@ -87,6 +105,9 @@ def _conditions(
             answers = checked[position]
         asks = describe(gate, tournament.incumbent or "")
         for subject, found in answers.items():
+            if refuted and rests_on_judge(gate) and found.verdict != "fail":
+                detail = f"People refute the judge, so this does not count: {found.detail}"
+                found = replace(found, verdict="fail", detail=detail)
             yield Condition(subject=subject, name=asks, inform=gate.inform, **asdict(found))
 
 
@@ -109,12 +130,12 @@ def _conclude(gating: Sequence[Condition]) -> tuple[Answer, str]:
     return "pass", f"The gate passes: {len(gating):,} of {total} held."
 
 
-def _notes(result: Result, file: str | None) -> Iterator[str]:
+def _notes(result: Result, file: str | None, people: People | None) -> Iterator[str]:
     if file:
         yield f"These gates are from {file} as it is now, not from the batch's frozen tournament."
     yield from result.notices
     for judge in result.judges:
-        if judge.calibration is None:
+        if judge.calibration is None and not (people and people.labels):
             yield f"Judge {judge.name}@{judge.version} was never checked against people."
-        elif judge.calibration.verdict != "ship":
+        elif judge.calibration and judge.calibration.verdict != "ship":
             yield f"The last calibration of judge {judge.name}@{judge.version} says to recalibrate."

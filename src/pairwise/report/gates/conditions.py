@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from pairwise.ranking.leader import list_names
 from pairwise.readers.problems import count
 from pairwise.records.results.batch import JudgeResult
+from pairwise.records.results.rankings import People
 from pairwise.records.settings.gates import (
     Answer,
     ApprovalGate,
@@ -16,6 +17,7 @@ from pairwise.records.settings.gates import (
     LabelsGate,
     NewFailuresGate,
     PassRateGate,
+    PeopleGate,
     WinRateGate,
 )
 from pairwise.report.gates.bounds import ROUNDING, Bounds, difference_of, mean_of
@@ -79,6 +81,20 @@ def check_labels(gate: LabelsGate, measures: Measures) -> Found:
     if labelled < wanted:
         detail += f" `pairwise audit --sample {wanted}` queues pairs for `pairwise review label`."
     return Found("pass" if labelled >= wanted else "inconclusive", detail, labelled, wanted)
+
+
+def check_people(people: People) -> Found:
+    if people.verdict == "undecided":
+        return _open(f"{people.summary} `pairwise confirm` draws the pairs.")
+    skipped = f" Skipped: {count(people.skipped, 'random pair')}." * bool(people.skipped)
+    return Found("pass" if people.verdict == "confirmed" else "fail", people.summary + skipped)
+
+
+def rests_on_judge(gate: CandidateGate | JudgeGate) -> bool:
+    """It reads the judge's verdicts or grades, or vouches for the judge."""
+    if isinstance(gate, PassRateGate):
+        return gate.criterion is not None
+    return not isinstance(gate, NewFailuresGate | FigureGate)
 
 
 def _new_failures(verifier: str, name: str, incumbent: str, measures: Measures) -> Found:
@@ -228,6 +244,8 @@ def describe(gate: CandidateGate | JudgeGate, incumbent: str) -> str:
             return f"{what} not higher than {incumbent}"
         case ApprovalGate():
             return "judge approved"
+        case PeopleGate():
+            return "people confirm the result"
         case LabelsGate():
             return f"human labels on at least {count(gate.human_labels, 'pair')}"
         case _:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pairwise.records.judging.checks import CheckStatus, Claim, JudgeHealth
 from pairwise.records.results.batch import JudgeResult, Result
 from pairwise.report.outline import Block, Cell, Figures, Heading, Tone
+from pairwise.report.outlines.people import TONES, agreement
 from pairwise.report.wording import count
 
 _STATUSES: dict[CheckStatus, tuple[str, Tone]] = {
@@ -22,7 +23,7 @@ def claims(result: Result) -> Iterator[Block]:
             {
                 "is unchanged": _unchanged(judge, result),
                 "reads these outputs": _checked(judge.health, "reads_outputs"),
-                "agrees with people": _agrees_with_people(judge),
+                "agrees with people": _agrees_with_people(judge, result),
             }
         )
 
@@ -46,9 +47,15 @@ def _checked(health: JudgeHealth | None, claim: Claim) -> Cell:
     return Cell(prefix + found.evidence, tone=tone)
 
 
-def _agrees_with_people(judge: JudgeResult) -> Cell:
+def _agrees_with_people(judge: JudgeResult, result: Result) -> Cell:
+    if people := result.people:
+        answer = {"confirmed": "result confirmed", "refuted": "no", "undecided": "undecided"}
+        panel = " (the panel as a whole)" * bool(result.panel)
+        text = f"{answer[people.verdict]}{panel}: {agreement(people)}"
+        return Cell(text, tone=TONES[people.verdict])
     if (mark := judge.calibration) is None:
-        return Cell("not tested: run `pairwise calibrate`", tone="warn")
+        remedy = ": run `pairwise confirm`" * bool(result.rankings)
+        return Cell(f"not tested{remedy}", tone="warn")
     examples = f"{count(mark.rows, 'labelled example')} on {mark.at:%Y-%m-%d}"
     if mark.verdict == "ship":
         return Cell(f"not tested on these outputs; it passed on {examples}")

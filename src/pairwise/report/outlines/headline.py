@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pairwise.records.results.batch import Rankings, Result
 from pairwise.records.review.audits import Revision
 from pairwise.report.outline import Paragraph
+from pairwise.report.outlines.people import verdict
 from pairwise.report.outlines.ranking import answer
 from pairwise.report.wording import count
 
@@ -21,8 +22,12 @@ def headline(result: Result, revised: Revision | None) -> Iterator[Paragraph]:
     elif result.pairs.identical == result.pairs.planned:
         every = count(result.pairs.planned, "comparison")
         yield Paragraph(f"Nothing differs: the outputs are identical in all {every}.")
+    elif result.rankings.overall.refuted:
+        yield from answer(result.rankings.overall)
+        yield from _tests_passed(result)
     elif result.uninformative:
         yield Paragraph(result.uninformative, "warn")
+        yield from verdict(result.people) if result.people else ()
     else:
         yield from answer(result.rankings.overall)
         if same := result.pairs.identical:
@@ -30,7 +35,7 @@ def headline(result: Result, revised: Revision | None) -> Iterator[Paragraph]:
             yield Paragraph(f"In {same:,} of {every} the outputs are identical, which is a tie.")
         yield from _where_not(result.rankings)
         yield from _tests_passed(result)
-        if revised and revised.order_changed:
+        if revised and revised.order_changed and not result.people:
             yield Paragraph(
                 "But people's labels change the order: see the revised ranking.", "warn"
             )

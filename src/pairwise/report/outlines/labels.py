@@ -14,6 +14,7 @@ from pairwise.report.outline import (
     table_of,
     warnings,
 )
+from pairwise.report.outlines import people
 from pairwise.report.outlines.ranking import rating
 from pairwise.report.wording import count, interval, percent
 
@@ -36,6 +37,11 @@ def labels_outline(summary: LabelSummary, revised: Revision | None) -> Outline:
 
 def agreement(summary: LabelSummary) -> Iterator[Block]:
     cells = {}
+    if summary.people:
+        yield from people.verdict(summary.people)
+        cells["With the judge, in that test"] = Cell(
+            percent(summary.people.agreement), count(summary.people.labels, "random pair")
+        )
     if summary.random.pairs:
         cells["With the judge, on random pairs"] = _with_judge(summary.random, estimate=True)
     if summary.doubtful.pairs:
@@ -82,4 +88,4 @@ def revision(
         for old in [before.get(now.candidate)]
     )
     blocks = Paragraph(revised.summary), table, Paragraph(" ".join(revised.notes), "quiet")
-    return Section("Revised with human labels", blocks, detail)
+    return Section(people.titled("Revised with human labels", revised.ranking), blocks, detail)

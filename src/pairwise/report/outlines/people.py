@@ -1,9 +1,22 @@
 """What people say of a result: their verdict, their agreement and their ranking."""
 
+import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
 from pairwise.records.results.rankings import People, Ranking
-from pairwise.report.outline import Cell, Figures, Paragraph, Section, Tone, paragraphs, table_of
+from pairwise.records.review.audits import Confirmation
+from pairwise.report.outline import (
+    Block,
+    Cell,
+    Figures,
+    Outline,
+    Paragraph,
+    Section,
+    Tone,
+    paragraphs,
+    tables,
+)
 from pairwise.report.wording import count, percent
 
 TONES: dict[str, Tone] = {"confirmed": "good", "refuted": "bad", "undecided": "warn"}
@@ -21,7 +34,7 @@ def verdict(people: People) -> Iterator[Paragraph]:
 
 def titled(title: str, ranking: Ranking) -> str:
     """The title of a table that rests on the judge's verdicts."""
-    return f"{title} (the judge's, refuted by people)" if ranking.refuted else title
+    return f"{title} (by the judge, refuted by people)" if ranking.refuted else title
 
 
 def agreement(people: People) -> str:
@@ -35,17 +48,17 @@ def agreement(people: People) -> str:
 
 def section(people: People | None, *, detail: bool = False, figures: bool = True) -> Section:
     """`figures`: the agreement has not been given above."""
-    rated = [line for line in people.ranking if line.tasks] if people else []
-    if people is None or not rated:
+    if people is None or not people.labels:
         return Section("", [])
+    rated = [line for line in people.ranking if line.low is not None]
     groups = len({line.group for line in rated}) > 1
-    table = table_of(
+    table = tables(
         {
             ">group": str(line.group) * groups,
             ">#": str(line.rank),
             "candidate": line.candidate,
             ">rating": f"{line.rating:.0f}",
-            ">95% interval": "none" if line.low is None else f"{line.low:.0f} to {line.high:.0f}",
+            ">95% interval": f"{line.low:.0f} to {line.high:.0f}",
             ">labels: win-tie-loss": f"{line.wins}-{line.ties}-{line.losses}",
         }
         for line in rated
@@ -55,9 +68,44 @@ def section(people: People | None, *, detail: bool = False, figures: bool = True
         "as they predict the labels."
     )
     agrees = [Figures({"judge and people": Cell(agreement(people))})] * figures
-    blocks = [table, *paragraphs([method, *people.notes], "quiet"), *agrees]
+    blocks: list[Block] = [
+        *table,
+        *paragraphs([method] * bool(table) + [*people.notes], "quiet"),
+        *agrees,
+    ]
     return Section("As people would rank", blocks, detail=detail, key="people")
 
 
 def _whole(share: float | None) -> str:
     return percent(share and round(share, 2))
+
+
+def confirm_outline(
+    found: Confirmation, options: str = "", sheet: Path | None = None, read: Path | None = None
+) -> Outline:
+    """After labelling, or after `sheet` was written or `read` taken in."""
+    people, batch = found.people, shlex.quote(found.batch)
+    if sheet and found.items:
+        return Outline(
+            Paragraph(f"Wrote {count(len(found.items), 'pair')} to {sheet}."),
+            [Paragraph("Write A, B or tie under `winner`, from the top row down, without gaps.")],
+            ending=[
+                Paragraph(
+                    "Then take the answers in:",
+                    command=f"pairwise confirm {batch} --read {shlex.quote(str(sheet))}{options}",
+                )
+            ],
+        )
+    first, *beside = verdict(people)
+    if read:
+        beside.append(Paragraph(f"{read} added {count(found.added, 'new label')}."))
+    if sheet:
+        beside.append(Paragraph("No pair is left to label, so no sheet was written."))
+    step = Paragraph("The whole result:", command=f"pairwise show {batch}{options}")
+    if people.verdict == "undecided":
+        step = Paragraph("Go on with:", command=f"pairwise confirm {batch}{options}")
+        if not (found.items or read):
+            step = Paragraph("No pair is left that can help. Run a batch with more tasks.")
+    elif "--tournament" in options:
+        step = Paragraph("Apply the gates:", command=f"pairwise gate {batch}{options}")
+    return Outline(first, beside, [section(people)], [step])

@@ -15,7 +15,7 @@ from pairwise.report.outline import (
     table_of,
     warnings,
 )
-from pairwise.report.outlines import candidates, examples, gates, judge_checks, ranking
+from pairwise.report.outlines import candidates, examples, gates, judge_checks, people, ranking
 from pairwise.report.outlines.cautions import cautions
 from pairwise.report.outlines.claims import claims
 from pairwise.report.outlines.headline import headline
@@ -51,9 +51,10 @@ def next_step(result: Result, options: str = "") -> Iterator[Paragraph]:
     steps = {
         "incomplete": ("What was paid for is stored. Go on with:", "resume"),
         "quarantined": ("See what happened, and what to do:", "review show"),
-        "trusted": ("Next, check some verdicts yourself:", "audit"),
-        "released": ("Next, check some verdicts yourself:", "audit"),
     }
+    decided = result.people is not None and result.people.verdict != "undecided"
+    if result.rankings and result.pairs.judged > result.pairs.identical and not decided:
+        steps[result.status] = "Next, label a few pairs to confirm this:", "confirm"
     if step := steps.get(result.status):
         yield Paragraph(
             step[0], command=f"pairwise {step[1]} {shlex.quote(_name(result))}{options}"
@@ -67,7 +68,7 @@ def _name(result: Result) -> str:
 def _history(result: Result) -> Iterator[Paragraph]:
     """Why the batch has its status, and what people decided about it."""
     parent = result.parent.batch if result.parent else ""
-    for notice in result.notices:
+    for notice in result.notices[result.refuted :]:  # A refutation is the headline.
         yield Paragraph(notice, "warn", batch=parent if notice.endswith(f"{parent} again.") else "")
     if result.status != "released":  # Its reasons are among the notices, as what was waived.
         alarms = tuple(a.message for j in result.judges if j.health for a in j.health.alarms)
@@ -99,20 +100,28 @@ def _sections(card: Scorecard) -> Iterator[Section]:
         overall = rankings.overall
         # Between two candidates, the answer has said what the table would.
         table = [*ranking.standings(overall, card.incumbent)]
-        yield Section("Ranking", table, detail=len(place) == 2 or bool(result.uninformative))
+        brief = len(place) == 2 or bool(result.uninformative)
+        yield people.section(result.people, detail=not result.refuted, figures=False)
+        yield Section(people.titled("Ranking", overall), table, detail=brief and not result.refuted)
         if revised := card.revised:
-            yield revision(revised, overall, detail=not revised.order_changed)
+            yield revision(
+                revised, overall, detail=bool(result.people) or not revised.order_changed
+            )
         yield from ranking.evidence(overall)
-        yield Section("Tags", [*ranking.breakdown("tag", rankings.by_tag)], detail=True)
+        yield Section(
+            people.titled("Tags", overall),
+            [*ranking.breakdown("tag", rankings.by_tag)],
+            detail=True,
+        )
         dimensions = ranking.breakdown("dimension", rankings.by_dimension)
-        yield Section("Dimensions", [*dimensions], detail=True)
+        yield Section(people.titled("Dimensions", overall), [*dimensions], detail=True)
     details = {
         "Criteria": candidates.criteria(field),
         "Trajectories": candidates.trajectories(field),
         "Cost and latency": candidates.costs(field),
         "Judge health": _judges(result),
         "Checks that the release waived": failed if rankings else (),
-        "Each judge's own ranking": ranking.breakdown(
+        "Each judge's own ranking" + " (refuted by people)" * result.refuted: ranking.breakdown(
             "judge", rankings.by_judge if rankings else {}
         ),
         "Verifier conflicts": examples.conflicts(card),

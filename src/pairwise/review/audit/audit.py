@@ -15,6 +15,7 @@ from pairwise.records.review.queue import CAUSES, Scope
 from pairwise.review.audit.doubts import ALERTS, Doubts, find_doubts
 from pairwise.review.audit.routing import route
 from pairwise.review.labels.items import Queued, output_items, pair_item
+from pairwise.review.labels.reuse import reuse_labels
 from pairwise.store.batches.outputs import StoredOutput
 from pairwise.store.store import Store
 
@@ -61,7 +62,9 @@ def audit_batch(store: Store, batch: str, *, sample: int = 20, outputs: int = 0)
         routed_at_random=sum(each.random for each in routed),
         routed_outputs=len(singles),
     )
-    return _with_queue(store, store.queue.audits.add(audit, [*pairs, *singles]))
+    audit = store.queue.audits.add(audit, [*pairs, *singles])
+    reuse_labels(store, store.queue.pairs(batch))
+    return _with_queue(store, audit)
 
 
 def stored_audit(store: Store, batch: str) -> Audit | None:
@@ -74,8 +77,9 @@ def _with_queue(store: Store, audit: Audit) -> Audit:
     """With the queue as it is now, which earlier audits, requests and labels have shaped too."""
     sizes = Counter(store.queue.slices(scope := Scope(audit.batch)))
     counts = store.queue.counts(scope)
+    aimed = sum(each.item.only_drawn for each in store.queue.pairs(audit.batch))
     figures = {
-        "routed": sizes["pair", True] + sizes["pair", False],
+        "routed": sizes["pair", True] + sizes["pair", False] - aimed,
         "routed_at_random": sizes["pair", True],
         "routed_outputs": sizes["output", True] + sizes["output", False],
         "waiting": counts.items - counts.labelled,

@@ -11,6 +11,7 @@ from pairwise.rater_agreement.reliability import krippendorff_alpha
 from pairwise.records.review.agreement import Agreement, Label, Labelled
 from pairwise.records.review.audits import LabelSummary, ReviewerAgreement, SliceAgreement
 from pairwise.records.review.queue import HumanLabel, LabelledItem, Scope
+from pairwise.review.current_result import result_of
 from pairwise.store.store import Store
 
 _SPLIT = 20
@@ -19,9 +20,11 @@ _SPLIT = 20
 def label_summary(store: Store, scope: Scope) -> LabelSummary:
     """Only first labels count here: a later one is given with the judge's verdict in view."""
     labelled, sizes = store.queue.labelled(scope), store.queue.slices(scope)
-    pairs = [each for each in labelled if each.item.judge_winner]
+    pairs = [each for each in labelled if each.item.judge_winner and not each.item.only_drawn]
+    aimed = sum(each.item.only_drawn for each in store.queue.pairs(scope.batch or ""))
+    queued = {True: sizes.get(("pair", True), 0), False: sizes.get(("pair", False), 0) - aimed}
     random, doubtful = (
-        _against_judge([e for e in pairs if e.item.random == drawn], sizes.get(("pair", drawn), 0))
+        _against_judge([each for each in pairs if each.item.random == drawn], queued[drawn])
         for drawn in (True, False)
     )
     return LabelSummary(
@@ -33,6 +36,7 @@ def label_summary(store: Store, scope: Scope) -> LabelSummary:
         criteria=_by_criterion(labelled),
         between_reviewers=_between_reviewers(labelled),
         warnings=tuple(_warnings(random)),
+        people=result_of(store, scope.batch).people if scope.batch else None,
     )
 
 

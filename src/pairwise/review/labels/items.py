@@ -68,7 +68,15 @@ def pair_item(
 
 def queue_pair(store: Store, batch: str, pair: PairId) -> str:
     """Queue one pair of a batch on request, and return its item's id."""
-    batch, sides = store.batches.find(batch), [pair.left, pair.right]
+    result = store.batches.result(store.batches.find(batch))
+    item, case = requested_item(store, result, pair, ["requested"])
+    store.queue.add([(item, case)])
+    return store.queue.id_of(item.key) or item.id
+
+
+def requested_item(store: Store, result: Result, pair: PairId, causes: Sequence[Cause]) -> Queued:
+    """`pair_item`, reading only this pair."""
+    batch, sides = result.batch, [pair.left, pair.right]
     outcome = store.outcomes.either_order(batch, pair)
     task = store.batches.task(batch, pair.task)
     if task is None or outcome is None or outcome.score is None:
@@ -78,9 +86,7 @@ def queue_pair(store: Store, batch: str, pair: PairId) -> str:
         )
     stored = (store.outputs.one(batch, name, pair.task, pair.trial) for name in sides)
     entries = Entries([task], sides, filter(None, stored))
-    item, case = pair_item(store, store.batches.result(batch), entries, outcome, ["requested"])
-    store.queue.add([(item, case)])
-    return store.queue.id_of(item.key) or item.id
+    return pair_item(store, result, entries, outcome, causes)
 
 
 def output_items(

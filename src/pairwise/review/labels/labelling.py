@@ -116,7 +116,7 @@ def label_item(
         note=checked_note(note) or (earlier.note if earlier else ""),
         at=datetime.now(UTC),
     )
-    store.queue.add_label(label)
+    store.queue.add_labels([label])
     return reveal_item(store, item, reviewer)
 
 
@@ -137,7 +137,7 @@ def reveal_item(store: Store, item: str, reviewer: str) -> Reveal:
         return ShownLabel.model_validate(fields)
 
     order = -1 if swapped else 1
-    why = ["drawn at random"] * own.random
+    why = ["drawn at random"] * (own.random or own.drawn is not None)
     why += [CAUSES[cause] for cause in own.causes if not (own.random and cause == "least_sure")]
     return Reveal(
         **own.model_dump(include={"id", "kind", "batch", "collection", "task_id", "trial"}),

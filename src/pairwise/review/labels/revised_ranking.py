@@ -32,19 +32,33 @@ def revised_ranking(store: Store, result: Result) -> Revision | None:
         return None
     stamp = digest(labels, result.pairs.model_dump())
     revision = store.queue.audits.revision(result.batch, stamp)
-    if revision is None and (revision := _revise(store, result.batch, result.rankings.overall)):
+    if revision is None and (revision := _revise(store, result.batch)):
         with suppress(StoreError):  # A reader may have no right to write, and this is a cache.
             store.queue.audits.keep_revision(result.batch, stamp, revision)
-    return revision
+    return revision and _following(revision, result.rankings.overall)
 
 
-def _revise(store: Store, batch: str, original: Ranking) -> Revision | None:
+def _following(revision: Revision, judged: Ranking) -> Revision:
+    """Most of a revised ranking is still the judge's, so it is refuted with it."""
+    if not (judged.people and judged.refuted):
+        return revision
+    from pairwise.ranking.people.conclusion import following
+
+    summary = (
+        f"Human labels change {revision.changed:,} of the {revision.labelled:,} judged pairs that "
+        "have one. The others keep the verdicts of a judge that people refute: go by their ranking."
+    )
+    ranking = following(revision.ranking, judged.people)
+    return revision.model_copy(update={"summary": summary, "ranking": ranking})
+
+
+def _revise(store: Store, batch: str) -> Revision | None:
     human = {
         each.item.pair: fmean(SCORE_OF_A[g.winner] for g in each.current.values() if g.winner)
         for each in store.queue.labelled(Scope(batch))
         if each.item.kind == "pair"
     }
-    if not human:
+    if not human or (rankings := store.batches.result(batch).rankings) is None:
         return None
     from pairwise.batch.results.rankings import outcome_frame
     from pairwise.ranking.rank import rank_outcomes
@@ -59,7 +73,7 @@ def _revise(store: Store, batch: str, original: Ranking) -> Revision | None:
             outcomes[row] = outcome._replace(score=score)
         else:
             kept += 1
-    ranking = original
+    ranking = original = rankings.overall
     if changed:
         frame = outcome_frame(outcomes, stored_entries(batch, store))
         ranking = rank_outcomes(frame, control=original.control)
@@ -92,11 +106,11 @@ def _notes(original: Ranking, unlabelled: int, changed: int, kept: int) -> Itera
     if unlabelled:
         yield (
             f"The other {unlabelled:,} judged pairs keep the judge's verdict, errors included. "
-            "Labelled pairs are partly picked for doubt, so their corrections are not scaled up: "
-            "the random slice says how often the judge is wrong overall."
+            "Labels on flagged or chosen pairs correct those pairs, and prove nothing about the "
+            "rest. Only random labels test the result: `pairwise confirm` draws them."
         )
     if kept:
         yield f"Labelled pairs that count as verifiers decided, whatever the label: {kept:,}."
     if original.adaptive and changed:
         yield _ADAPTIVE
-    yield "Gates use the original ranking."
+    yield "Gates use the original ranking, unless people refute it."

@@ -3,11 +3,11 @@
 from datetime import UTC, datetime
 
 from pairwise.batch.judging.version_state import frozen_until
-from pairwise.batch.results.approvals import with_credentials
 from pairwise.errors import InputError
 from pairwise.records.results.batch import Result
 from pairwise.records.review.quarantines import MAX_REASON
 from pairwise.records.versions.history import Decision, DecisionKind
+from pairwise.review.current_result import result_of
 from pairwise.store.store import Store
 
 
@@ -29,7 +29,7 @@ def release(
                 "pairwise judge unfreeze --reason TEXT"
             )
     store.quarantines.release(view, decision.model_copy(update={"waived": view.waivers}))
-    return with_credentials(store.batches.result(batch), store)
+    return result_of(store, batch)
 
 
 def reject(store: Store, batch: str, *, who: str, reason: str, number: int | None = None) -> Result:
@@ -37,7 +37,7 @@ def reject(store: Store, batch: str, *, who: str, reason: str, number: int | Non
     decision, batch = decided("reject", who, reason), store.batches.find(batch)
     view = store.quarantines.undecided(batch, number)
     store.quarantines.reject(view, decision, rejected(store.batches.result(batch), decision))
-    return with_credentials(store.batches.result(batch), store)
+    return result_of(store, batch)
 
 
 def rejected(result: Result, decision: Decision) -> Result:

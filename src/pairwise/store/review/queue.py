@@ -1,7 +1,7 @@
 """The human queue, its labels, and what they were promoted to."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import sqlalchemy as sa
 
@@ -17,7 +17,7 @@ from pairwise.records.review.queue import (
     QueueCounts,
     Scope,
 )
-from pairwise.store.database import Database
+from pairwise.store.database import Database, dump
 from pairwise.store.review.audits import Audits
 from pairwise.store.review.queue_rows import (
     CHUNK,
@@ -43,6 +43,17 @@ class Queue:
         """Queue those that are not there yet, and count them."""
         with self._database.write() as connection:
             return insert_items(connection, entries)
+
+    def add_drawn(self, batch: str, entries: Sequence[tuple[Item, Case]]) -> None:
+        """Queue pairs that `confirm` drew. One that is there takes the draw, unless it has one."""
+        with self._database.write() as connection:
+            self._database.lock(connection, f"audit {batch}")
+            insert_items(connection, entries)
+            for item, _ in entries:
+                own = items.c.key == item.key
+                if (found := item_of(connection.execute(_ITEMS.where(own)).one())).drawn is None:
+                    body = dump(found.model_copy(update={"drawn": item.drawn}))
+                    connection.execute(items.update().where(own).values(body=body))
 
     def id_of(self, key: str) -> str | None:
         return next(iter(self._database.values(sa.select(items.c.id).filter_by(key=key))), None)
@@ -86,6 +97,23 @@ class Queue:
         """Every item that has a label."""
         return self._with_labels(_ITEMS.where(_within(scope), _LABELLED).order_by(items.c.position))
 
+    def pairs(self, batch: str) -> list[LabelledItem]:
+        """Every pair of a batch that is in the queue, in the queue's order."""
+        query = _ITEMS.where(items.c.batch == batch, items.c.kind == "pair")
+        return self._with_labels(query.order_by(items.c.position))
+
+    def labelled_pairs_on(self, excerpts: Collection[str]) -> list[LabelledItem]:
+        """Of any batch, those whose task starts like one of these. The oldest is first."""
+        query = _ITEMS.where(items.c.kind == "pair", _LABELLED).order_by(items.c.position)
+        found = [
+            item for item in map(item_of, self._database.rows(query)) if item.excerpt in excerpts
+        ]
+        given = self._labels_on([item.id for item in found])
+        return [LabelledItem(item=item, labels=tuple(given[item.id])) for item in found]
+
+    def labelled_batches(self) -> set[str]:
+        return set(self._database.values(sa.select(items.c.batch).where(_LABELLED).distinct()))
+
     def counts(self, scope: Scope, reviewer: str = "") -> QueueCounts:
         total = sa.select(sa.func.count()).select_from(items).where(_within(scope))
         distinct = sa.select(sa.func.count(labels.c.item.distinct())).join_from(labels, items)
@@ -116,9 +144,10 @@ class Queue:
         query = sa.select(sa.func.count()).join_from(labels, items).where(items.c.batch == batch)
         return int(self._database.values(query)[0])
 
-    def add_label(self, label: HumanLabel) -> None:
-        with self._database.write() as connection:
-            insert_labels(connection, [label])
+    def add_labels(self, given: Sequence[HumanLabel]) -> None:
+        if given:
+            with self._database.write() as connection:
+                insert_labels(connection, given)
 
     def add_promotions(self, made: Sequence[Promotion]) -> bool:
         """Append all, or none if someone else's decision has taken the revision of one."""

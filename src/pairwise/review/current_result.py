@@ -2,12 +2,14 @@
 
 from pairwise.batch.results.approvals import with_credentials
 from pairwise.records.results.batch import Result
+from pairwise.review.people.conclusion import with_people
 from pairwise.store.store import Store
 
 
 def result_of(store: Store, batch: str) -> Result:
-    """With today's approvals and spend. `batch` may be "latest"."""
+    """With today's approvals, labels and spend. `batch` may be "latest"."""
     result = with_credentials(store.batches.result(store.batches.find(batch)), store)
+    result = with_people(result, store)
     spend = store.calls.spend(result.batch)
     if spend.calls == result.spend.calls:
         return result

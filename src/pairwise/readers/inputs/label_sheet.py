@@ -1,0 +1,39 @@
+"""A sheet from `pairwise confirm`, as a reviewer has filled it in."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from pairwise.errors import InputError
+from pairwise.readers.formats.tables import read_rows
+from pairwise.records.judging.pairs import Winner
+from pairwise.records.review.audits import SheetAnswer
+
+COLUMNS = "task", "reference", "output_a", "output_b", "winner", "note", "reviewer", "pair", "batch"
+_WINNERS: dict[str, Winner] = {"a": "A", "b": "B", "t": "tie", "tie": "tie"}
+
+
+def read_answers(path: Path, reviewer: str | None) -> Iterator[SheetAnswer]:
+    """`reviewer` overrides the sheet's own column."""
+    has_winners = False
+    for row in read_rows(path, COLUMNS):
+        has_winners = has_winners or "winner" in row.values
+        if not (pair := row.label("pair")):
+            raise InputError(
+                f"{row.place} has no `pair`.\n"
+                "Give a sheet that `pairwise confirm --sheet` wrote, with that column unchanged."
+            )
+        written = row.label("winner") or ""
+        if (winner := _WINNERS.get(written.lower())) is None and written:
+            raise InputError(
+                f'{row.place}: `winner` is "{written[:60]}".\nWrite A, B or tie, or leave it blank.'
+            )
+        yield SheetAnswer(
+            place=row.place,
+            pair=pair,
+            batch=row.label("batch") or "",
+            reviewer=reviewer or row.label("reviewer") or "",
+            winner=winner,
+            note=row.label("note") or "",
+        )
+    if not has_winners:
+        raise InputError(f"{path} has no rows with a `winner`.\nWrite A, B or tie in that column.")

@@ -1,0 +1,1 @@
+"""What people conclude of a batch: which labels count, their verdict, and the pairs to ask next."""
