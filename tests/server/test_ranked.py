@@ -3,8 +3,8 @@
 from collections import Counter
 
 from pairwise.api import reports
-from pairwise.batch.results import current
 from pairwise.report.gates import apply
+from pairwise.review import current_result
 from pairwise.service import shared_results
 from tests.service import wait_for
 
@@ -16,7 +16,7 @@ def test_each_request_stamps_once_and_all_share_the_slow_work(stocked, played, m
         real = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *a: counts.update([name]) or real(*a))
 
-    for module in current, shared_results:
+    for module in current_result, shared_results:
         count(module, "with_credentials")
     for module in apply, shared_results:
         count(module, "check_candidates")
