@@ -84,6 +84,7 @@ def main() -> None:
     """Run the command line. A user's mistake gets a message, never a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name need not fit the terminal's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(20_000)  # At Python's 700, collecting takes a tenth of the time of imports.
     as_json = "--json" in sys.argv and "--help" not in sys.argv
     try:
         with one_document() if as_json else nullcontext():
