@@ -15,6 +15,8 @@ def ray(monkeypatch):
     ray = SimpleNamespace(node=None, started=0, is_initialized=lambda: ray.node is not None)
     ray.get_runtime_context = lambda: SimpleNamespace(get_node_id=lambda: ray.node)
     ray.shutdown = lambda: setattr(ray, "node", None)
+    ray.init = lambda: setattr(ray, "node", "refused" if ray.node else "the program's")
+    local_ray._give_way_to_ray_init.cache_clear()
 
     def connect(_):
         ray.started += 1
@@ -47,7 +49,7 @@ def test_it_stays_until_a_variable_changes_or_the_program_shuts_it_down(ray, mon
 
 def test_a_ray_that_the_program_put_in_its_place_is_used_and_left_running(ray):
     run()
-    ray.node = "the program's"
+    ray.init()
     run()
     assert (ray.node, ray.started) == ("the program's", 1)
 

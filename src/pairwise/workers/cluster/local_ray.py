@@ -17,7 +17,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import NamedTuple
 
@@ -85,6 +85,7 @@ def shared_ray(connect: Callable[[], None], *, stay: bool = False) -> Iterator[I
             if stay:
                 _kept = _conditions()
                 atexit.register(_stop_kept)
+                _give_way_to_ray_init()
         _users += ours
     if not ours:
         with closing(IdleActors()) as idle:
@@ -97,6 +98,22 @@ def shared_ray(connect: Callable[[], None], *, stay: bool = False) -> Iterator[I
             _users -= 1
             if not (_users or _kept):
                 _leave()
+
+
+@cache
+def _give_way_to_ray_init() -> None:
+    """A program may start its own Ray after a run, which Ray refuses while ours is connected."""
+    import ray
+
+    init = ray.init
+
+    @wraps(init)
+    def after_ours(*arguments: object, **options: object) -> object:
+        if _kept and not _users:
+            _stop_kept()
+        return init(*arguments, **options)
+
+    ray.init = after_ours
 
 
 def _conditions() -> _Conditions:
