@@ -15,7 +15,7 @@ quarantine rank reject rejudge release render resubmit resume review_item review
 revised_ranking run sample scorecard show status submit withdraw_promotion Changes GateResult Plan
 Progress Ranking Result Scorecard Tournament ConflictError InputError MissingExtraError
 NotFoundError PairwiseError StoppedError StoreError
-confirm read_label_sheet write_label_sheet People
+confirm read_label_sheet write_label_sheet People history losses
 """
 
 

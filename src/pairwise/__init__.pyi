@@ -11,8 +11,10 @@ from .api.confirm import read_label_sheet as read_label_sheet
 from .api.confirm import write_label_sheet as write_label_sheet
 from .api.exporting import export as export
 from .api.gates import gate as gate
+from .api.history import history as history
 from .api.importing import import_results as import_results
 from .api.judge_decisions import approve as approve
+from .api.losses import losses as losses
 from .api.overlap import overlap as overlap
 from .api.quarantines import export_batch as export_batch
 from .api.quarantines import import_batch as import_batch

@@ -172,7 +172,7 @@ def test_a_quarantined_batch_gives_its_evidence_and_no_ranking(arena):
     done = invoke(arena, "export", "--json")
     assert (done.exit_code, json.loads(done.stdout)["withheld"]) == (
         3,
-        ["rankings", "battles", "evalica"],
+        ["rankings", "battles", "evalica", "tasks"],
     )
     folder = arena.folder / result.batch
     assert {path.stem for path in folder.iterdir()} == {"outcomes", "verdicts", "labels"}

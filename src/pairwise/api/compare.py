@@ -5,11 +5,12 @@ from pairwise.records.results.comparisons import (
     Contrast,
 )
 from pairwise.report.contrast import contrast
+from pairwise.report.reversals import reversals_between
 from pairwise.store.store import StoreRef, open_store
 
 
 def compare(before: str, after: str, *, store: StoreRef = None) -> Contrast:
-    """Ratings in two batches, and whether a difference can be put down to one cause."""
+    """Ratings in two batches, what changed, and the tasks that went from won to lost and back."""
     with open_store(store) as opened:
         results = show(before, store=opened), show(after, store=opened)
         old, new = (
@@ -17,4 +18,7 @@ def compare(before: str, after: str, *, store: StoreRef = None) -> Contrast:
             or [c.name for c in opened.batches.setup(result.batch).tournament.candidates]
             for result in results
         )
-    return contrast(*results, old, new)
+        found = contrast(*results, old, new)
+        shared = [name for name in new if name in old]
+        turned = tuple(reversals_between(opened, *results, found.changes, shared))
+    return found.model_copy(update={"reversals": turned})

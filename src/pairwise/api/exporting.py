@@ -26,8 +26,8 @@ def export(
 ) -> Exported:
     """Write a file for each table into the folder `to`, which defaults to the batch's id.
 
-    The tables are rankings, outcomes, verdicts, labels, battles and evalica. A batch that has no
-    ranking withholds the first and the last two. Overwrites nothing.
+    The tables are rankings, outcomes, verdicts, labels, battles, evalica and tasks. A batch that
+    has no ranking withholds the first and the last three. Overwrites nothing.
     """
     asked = [tables] if isinstance(tables, str) else tables or get_args(ExportTable)
     for what, given, kind in ("format", [format], ExportFormat), ("table", asked, ExportTable):

@@ -39,7 +39,12 @@ def rules_for(
     """The tournament whose gates apply, with its path if it is not the batch's own."""
     if tournament is None:
         return store.batches.setup(batch).tournament, None
-    return read_tournament(Path(tournament)), os.fspath(tournament)
+    rules, file = read_tournament(Path(tournament)), os.fspath(tournament)
+    try:
+        rules.check_gated_tags(store.batches.tasks(batch))
+    except ValueError as error:
+        raise InputError(f"For the tasks of batch {batch}, in {file}, {error}.") from None
+    return rules, file
 
 
 def _check_that_something_gates(rules: Tournament, only: Sequence[str], source: str) -> None:

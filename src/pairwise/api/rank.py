@@ -23,6 +23,7 @@ from pairwise.readers.inputs.comparisons import (
     take_comparisons,
 )
 from pairwise.readers.problems import count
+from pairwise.records.names import choices_for
 from pairwise.records.results.rankings import Caveat, Ranking
 from pairwise.records.settings.tournament import Control
 
@@ -39,6 +40,7 @@ def rank(
     by: str | None = None,
     columns: Mapped | None = None,
     human_column: str | None = None,
+    reference: str | None = None,
 ) -> Ranking:
     """Rank the candidates in comparisons: a frame, a list of dicts, a file or several files.
 
@@ -47,6 +49,7 @@ def rank(
     Intervals are clustered by `task_column`, which defaults to `task_id`, `question_id`, `prompt`
     or the like. With `control`, `.ranking` holds length, or length and formatting, equal, and
     `.raw` does not. With `by`, `.by` has a ranking for each value of that column.
+    `reference` is a candidate whose rating is 1000, and to which the intervals are relative.
 
     `human_column` has people's votes on a random sample of the rows, and is blank on the others.
     `.people` then says whether they confirm the judge's leader, and how they would rank.
@@ -70,10 +73,16 @@ def rank(
             "Choose a column of tags or categories."
         )
 
-    ranking = rank_outcomes(frame, control=control)
+    ranking = rank_outcomes(frame, control=control, reference=reference)
+    if reference != ranking.reference:
+        names = [standing.candidate for standing in ranking.ranking]
+        raise InputError(
+            f'The reference "{reference}" is in none of the comparisons.\n'
+            f"Name {choices_for(str(reference), names)}."
+        )
     tasks = dict.fromkeys(source.task_column for source in sources if source.task_column)
     used = {"task_column": ", ".join(tasks) or None}
-    parts = rank_by(frame, "by", control=control) if by is not None else {}
+    parts = rank_by(frame, "by", control=control, reference=reference) if by is not None else {}
     return ranking.model_copy(
         update=used
         | {

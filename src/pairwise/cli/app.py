@@ -20,8 +20,10 @@ from pairwise.cli.commands import (
     compare,
     confirm,
     gate,
+    history,
     import_export,
     judge,
+    losses,
     rank,
     report,
     review_labels,
@@ -48,7 +50,9 @@ app.command()(confirm.confirm)
 app.command()(gate.gate)
 app.command()(report.report)
 app.command()(rank.rank)
+app.command()(losses.losses)
 app.command()(compare.compare)
+app.command()(history.history)
 app.add_typer(judge.app, name="judge")
 app.command()(anchors.anchors)
 app.command()(calibrate.calibrate)

@@ -68,10 +68,15 @@ def attempt(
                 accepts = changes.accept_failures
                 loaded = Attempt.load(opened, lease, progress, stop, accepts_failures=accepts)
                 try:
-                    return (ended := with_people(run_batch(loaded), opened))
+                    ended = with_people(run_batch(loaded), opened)
                 except PairwiseError as error:
                     ended = _broken_off(result, opened, error)
                     raise
+            if ended.rankings and setup.tournament.gates:
+                from pairwise.report.history import history_of  # See `driver._FOR_RANKING`.
+
+                history_of(opened, ended.name, last=1, until=batch)  # Keeps what the gates find.
+            return ended
         except PairwiseError:
             raise
         except Exception as error:

@@ -117,6 +117,7 @@ def _body(result: Result) -> bytes:
         "pairs": result.pairs,
         "spend": result.spend,
         "ranking": result.ranking if published else None,
+        "regressions": result.regressions if published else (),
     }
     kind = "finished" if published else result.status
     return to_json({"type": f"batch.{kind}", "timestamp": datetime.now(UTC), "data": data})

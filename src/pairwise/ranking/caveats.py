@@ -33,6 +33,24 @@ def groups_caveat(groups: tuple[tuple[str, ...], ...]) -> Caveat:
     )
 
 
+def reference_caveats(reference: str | None, groups: tuple[tuple[str, ...], ...]) -> list[Caveat]:
+    apart = [name for group in groups if reference not in group for name in group]
+    if reference is None or not apart:
+        return []
+    if any(reference in group for group in groups):
+        text = (
+            f"No chain of comparisons links the reference, {reference}, to {list_names(apart)}. "
+            f"Their ratings average 1000 among themselves, and say nothing about {reference}. "
+            f"To link them, compare one of them with {reference}."
+        )
+    else:
+        text = (
+            f"The reference, {reference}, has no outcome here, so the ratings average 1000 and "
+            "are not relative to it."
+        )
+    return [Caveat(kind="reference", text=text)]
+
+
 def _few_tasks(names: list[str], scale: Scale) -> Iterator[Caveat]:
     def whom(chosen: list[str]) -> str:
         return "" if len(chosen) == len(names) else f" for {list_names(chosen)}"

@@ -5,7 +5,7 @@ from itertools import groupby
 import polars as pl
 
 from pairwise.ranking.bias import hold_equal, measured_biases
-from pairwise.ranking.caveats import find_caveats, groups_caveat
+from pairwise.ranking.caveats import find_caveats, groups_caveat, reference_caveats
 from pairwise.ranking.fit import fit_strengths
 from pairwise.ranking.intervals import PRIOR_TIES
 from pairwise.ranking.leader import adaptive_lead, describe_lead, find_leader
@@ -24,7 +24,11 @@ HELD_EQUAL = {"length": "length", "style": "length and formatting"}
 
 
 def rank_outcomes(
-    frame: pl.DataFrame, *, control: Control | None = None, adaptive: AdaptiveResult | None = None
+    frame: pl.DataFrame,
+    *,
+    control: Control | None = None,
+    adaptive: AdaptiveResult | None = None,
+    reference: str | None = None,
 ) -> Ranking:
     """Rank the candidates in `frame`, which has one row per outcome.
 
@@ -32,6 +36,7 @@ def rank_outcomes(
     each of `text_features` with the prefixes `left_` and `right_`; a null there counts as no
     difference. If an adaptive schedule chose the pairs, pass its result: it decides the leader.
     `human` is people's score for `left` on a random sample of the rows, and null on the others.
+    `reference` is the candidate whose rating is 1000.
     """
     if frame.is_empty():
         summary = "There are no outcomes to rank."
@@ -44,7 +49,8 @@ def rank_outcomes(
     controlled = hold_equal(outcomes, pairs, fit)
     scale = controlled[control].scale if control in controlled else raw
 
-    table, duels = standings(names, scale, pairs), head_to_head(names, scale, pairs)
+    table = standings(names, scale.relative_to(names, reference), pairs)
+    duels = head_to_head(names, scale, pairs)
     groups = tuple(
         tuple(standing.candidate for standing in members)
         for _, members in groupby(table, key=lambda standing: standing.group)
@@ -52,6 +58,7 @@ def rank_outcomes(
     caveats = find_caveats(names, raw, pairs)
     if len(groups) > 1:
         caveats.insert(0, groups_caveat(groups))
+    caveats += reference_caveats(reference, groups)
     if control and control not in controlled:
         text = f"No pair is known to differ in {HELD_EQUAL[control]}: the control changes nothing."
         caveats.append(Caveat(kind="control", text=text))
@@ -74,7 +81,8 @@ def rank_outcomes(
         ranking=table,
         leader=leader,
         control=control,
-        raw=standings(names, raw, pairs) if control else None,
+        reference=reference if reference in names else None,
+        raw=standings(names, raw.relative_to(names, reference), pairs) if control else None,
         head_to_head=duels,
         groups=groups,
         biases=measured_biases(controlled),
@@ -86,12 +94,16 @@ def rank_outcomes(
         prior=PRIOR,
     )
     if outcomes.labels and len((sample := Sample.of(outcomes)).labelled):
-        return following(ranking, conclude(names, sample, [lead_claim(names, ranking)]))
+        return following(ranking, conclude(names, sample, [lead_claim(names, ranking)], reference))
     return ranking
 
 
 def rank_by(
-    frame: pl.DataFrame, column: str, *, control: Control | None = None
+    frame: pl.DataFrame,
+    column: str,
+    *,
+    control: Control | None = None,
+    reference: str | None = None,
 ) -> dict[str, Ranking]:
     """A ranking for each value of `column`, such as a tag or a rubric dimension.
 
@@ -105,7 +117,10 @@ def rank_by(
     if frame.is_empty():
         return {}
     parts = frame.drop_nulls(column).partition_by(column, as_dict=True)
-    return {str(key[0]): rank_outcomes(parts[key], control=control) for key in sorted(parts)}
+    return {
+        str(key[0]): rank_outcomes(parts[key], control=control, reference=reference)
+        for key in sorted(parts)
+    }
 
 
 def _adaptive_caveat(result: AdaptiveResult, top_rated: str, control: Control | None) -> Caveat:

@@ -1,7 +1,7 @@
 """A fit with its uncertainty, taking the task as the unit of independence."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -36,6 +36,22 @@ class Scale:
         """Candidates, best first, and the largest group before the others."""
         size = np.bincount(self.group)[self.group]
         return [int(i) for i in np.lexsort((-self.strengths, self.group, -size))]
+
+    def relative_to(self, names: list[str], reference: str | None) -> "Scale":
+        """With strengths and margins as gaps to `reference`, for those who are linked to it."""
+        if reference not in names:
+            return self
+        pinned = names.index(reference)
+        linked, gaps = self.group == self.group[pinned], self.gaps[pinned]
+        margins = gaps.margin()
+        margins[pinned] = 0
+        # Where either has too few tasks for an interval of its own, their gap has none.
+        margins[np.isnan(self.margins + self.margins[pinned])] = np.nan
+        return replace(
+            self,
+            strengths=np.where(linked, -gaps.value, self.strengths),
+            margins=np.where(linked, margins, self.margins),
+        )
 
 
 def measure(outcomes: Outcomes, fit: Fit, covariates: Floats | None = None) -> Scale:

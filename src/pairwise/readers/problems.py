@@ -1,10 +1,10 @@
 """Telling a user about several mistakes at once."""
 
-import difflib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from pairwise.errors import InputError
+from pairwise.records.names import closest as closest
 
 _MOST = 8
 
@@ -38,13 +38,6 @@ class Problems:
             yield
         except InputError as error:
             self.add(str(error))
-
-
-def closest(word: str, choices: Collection[str], cutoff: float = 0.7) -> str | None:
-    """What a mistyped word probably meant."""
-    folded = {choice.casefold(): choice for choice in choices}
-    found = difflib.get_close_matches(word.casefold()[:100], folded, n=1, cutoff=cutoff)
-    return folded[found[0]] if found else None
 
 
 def short(text: str, most: int = 60) -> str:

@@ -62,14 +62,20 @@ def _ratings(first: Result, second: Result) -> Iterator[ContrastedCandidate]:
         for name in old.keys() & new.keys()
         if old[name].group == new[name].group == 1
     }
+    origin = moves.get(_shared_reference(first, second) or "", fmean(moves.values() or [0]))
     for name in new | old:
-        shift = moves[name] - fmean(moves.values()) if name in moves and len(moves) > 1 else None
+        shift = moves[name] - origin if name in moves and len(moves) > 1 else None
         yield ContrastedCandidate(
             candidate=name,
             before=old.get(name),
             after=new.get(name),
             shift=shift and round(shift, 6),
         )
+
+
+def _shared_reference(first: Result, second: Result) -> str | None:
+    old, new = (r.rankings.overall.reference if r.rankings else None for r in (first, second))
+    return old if old == new else None
 
 
 def _warnings(first: Result, second: Result, changes: Changes) -> Iterator[str]:
@@ -86,5 +92,7 @@ def _warnings(first: Result, second: Result, changes: Changes) -> Iterator[str]:
     if first.rankings and second.rankings:
         if first.rankings.overall.control != second.rankings.overall.control:
             yield "The two rankings differ in `control`, which alone can move ratings."
-        if changes.added or changes.removed:
+        if first.rankings.overall.reference != second.rankings.overall.reference:
+            yield "The two differ in `reference`, so read the shifts, and not the ratings."
+        if (changes.added or changes.removed) and not _shared_reference(first, second):
             yield "The fields differ, so shifts are against the mean of the candidates in both."

@@ -43,7 +43,7 @@ def telling_examples(
     if conflicts := result.verifier_conflicts:
         fooled = (store.outcomes.one(batch, pair) for pair in conflicts.examples[:EACH_KIND])
         chosen += [("conflict", o, o.left if o.score else o.right) for o in fooled if o]
-    return tuple(_example(store, batch, *choice) for choice in chosen)
+    return tuple(example_of(store, batch, *choice) for choice in chosen)
 
 
 def _duels(
@@ -77,7 +77,10 @@ def _clearest(
     return list(by_task.values())
 
 
-def _example(store: Store, batch: str, kind: Kind, outcome: Outcome, name: str) -> Example:
+def example_of(
+    store: Store, batch: str, kind: Kind, outcome: Outcome, name: str, chars: int | None = None
+) -> Example:
+    """From the side of `name`. `chars` is the most of each text, if not a report's."""
     sides = name, outcome.right if outcome.left == name else outcome.left
     stored = (store.outputs.one(batch, side, outcome.task, outcome.trial) for side in sides)
     own, other = filter(None, stored)
@@ -90,14 +93,15 @@ def _example(store: Store, batch: str, kind: Kind, outcome: Outcome, name: str) 
         basis="judge" if outcome.basis == "judge" else "verifier",
         task=outcome.task,
         trial=outcome.trial,
-        prompt=clipped(task.prompt, PROMPT_CHARS),
-        own=exhibit_of(own, OUTPUT_CHARS),
-        other=exhibit_of(other, OUTPUT_CHARS),
-        opinions=tuple(_opinions(store.calls.of_pair(batch, outcome.pair))) if explained else (),
+        tags=task.tags,
+        prompt=clipped(task.prompt, chars or PROMPT_CHARS),
+        own=exhibit_of(own, chars or OUTPUT_CHARS),
+        other=exhibit_of(other, chars or OUTPUT_CHARS),
+        opinions=tuple(opinions_in(store.calls.of_pair(batch, outcome.pair))) if explained else (),
     )
 
 
-def _opinions(calls: list[Call]) -> Iterator[Opinion]:
+def opinions_in(calls: list[Call]) -> Iterator[Opinion]:
     for call in sorted(calls, key=lambda call: (call.judge, call.swapped)):
         verdict, pair = call.reply, call.pair
         if pair and isinstance(verdict, Verdict) and call.purpose in ("pair", "blind"):

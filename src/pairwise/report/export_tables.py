@@ -16,13 +16,14 @@ from pairwise.records.judging.pairs import Failure, Grade
 from pairwise.records.results.batch import Result
 from pairwise.records.results.rankings import Standing
 from pairwise.records.review.queue import Scope
+from pairwise.report.task_table import TaskTable
 from pairwise.review.labels.revised_ranking import revised_ranking
 from pairwise.review.labels.sides import is_swapped
 from pairwise.store.store import Store
 from pairwise.writers.table_files import Row, Table
 
-RANKED = ("rankings", "battles", "evalica")
-"""A ranking, and the input of tools that would make one without a look at the batch's status."""
+RANKED = ("rankings", "battles", "evalica", "tasks")
+"""A ranking, and what others would make one from without a look at the batch's status."""
 
 _ARENA, _EVALICA = ("model_a", "model_b"), ("left", "right")
 _TEXT, _WHOLE, _NUMBER, _FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()
@@ -83,6 +84,9 @@ class Tables:
             "battles": (_battle_columns(*_ARENA), partial(self._battles, *_ARENA)),
             "evalica": (_battle_columns(*_EVALICA), partial(self._battles, *_EVALICA)),
         }
+        if name == "tasks":
+            by_task = TaskTable(self._store, self._result)
+            tables[name] = by_task.columns, by_task.rows
         columns, rows = tables[name]
         origin = {"batch": self._batch, STATUS: self._result.status}
         return Table({**columns, **dict.fromkeys(origin, _TEXT)}, (row | origin for row in rows()))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
+    from pairwise.records.results.history import History
     from pairwise.records.results.rankings import Ranking
     from pairwise.records.results.scorecards import Example
 
@@ -55,7 +56,7 @@ class Table:
 
     headers: tuple[str, ...]
     rows: tuple[tuple[Cell, ...], ...]
-    chart: tuple[Literal["intervals", "heat map"], "Ranking"] | None = None
+    chart: tuple[Literal["intervals", "heat map", "history"], "Ranking | History"] | None = None
     """What HTML draws with it."""
 
     @property

@@ -7,7 +7,10 @@ from pairwise.records.settings.tournament import Tournament
 from pairwise.report.examples import telling_examples
 from pairwise.report.gates.apply import Checked, apply_gates
 from pairwise.report.gates.measures import Measures
+from pairwise.report.history import history_of
 from pairwise.store.store import Store
+
+MOST_BATCHES = 20
 
 
 def scorecard_of(
@@ -22,10 +25,12 @@ def scorecard_of(
     """`file` and `checked` are those of `apply_gates`."""
     measures = Measures(result, store)
     gates = apply_gates(rules, measures, file=file, checked=checked) if rules.gates else None
+    history = history_of(store, result.name, last=MOST_BATCHES, until=result.batch)
     return Scorecard(
         result=result,
         incumbent=rules.incumbent,
         gates=gates,
         examples=telling_examples(store, result, rules.incumbent, gates),
         revised=revised,
+        history=history if len(history.batches) > 1 else None,
     )

@@ -1,6 +1,7 @@
 """Numbers and users' text as every result writes them."""
 
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pairwise.readers.problems import count as count
@@ -39,6 +40,12 @@ def clipped(text: str, most: int) -> str:
         return text
     head, tail = text[: most * 3 // 4], text[-(most // 4) :]
     return f"{head}\n[{len(text) - len(head) - len(tail):,} characters left out]\n{tail}"
+
+
+def listed(names: Sequence[str], most: int = 6, *, total: int | None = None) -> str:
+    """The first few. `total` is how many there are, if `names` is not all of them."""
+    more = (total or len(names)) - len(names[:most])
+    return ", ".join(names[:most]) + f" and {more:,} more" * (more > 0)
 
 
 def percent(share: float | None, missing: str = "none") -> str:

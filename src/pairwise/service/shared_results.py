@@ -13,6 +13,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from pairwise.batch.results.approvals import with_credentials
+from pairwise.batch.results.regressions import with_missing_regressions
 from pairwise.errors import ConflictError
 from pairwise.records.results.batch import Result
 from pairwise.records.results.scorecards import Scorecard
@@ -126,4 +127,4 @@ def _checked(store: Store, result: Result) -> Checked:
 @lru_cache(maxsize=16)
 def _final(store: Store, batch: str) -> Result:
     """Nothing writes to a batch once it has a ranking."""
-    return store.batches.result(batch)
+    return with_missing_regressions(store.batches.result(batch), store)

@@ -18,7 +18,7 @@ from sqlalchemy import (
 
 from pairwise.store.backends.text import Text as Text
 
-REVISION = "0004"
+REVISION = "0005"
 """The newest migration."""
 
 MAX_INTEGER = 2**31 - 1
@@ -48,6 +48,7 @@ batches = Table(
     Column("setup", Text, nullable=False),
     Column("plan", Text),
     Column("result", Text, nullable=False),
+    Column("gate_verdict", Text),  # Only saves time: it is worked out again where it is missing.
     Index("ix_batches_created", "created", "id"),
     Index("ix_batches_status", "status", "created", "id"),
 )

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pairwise.errors import StoreError, StoreLostError
 from pairwise.store.batches.batches import Batches
 from pairwise.store.batches.calls import Calls
+from pairwise.store.batches.history import TournamentHistory
 from pairwise.store.batches.lease import Lease
 from pairwise.store.batches.outcomes import Outcomes
 from pairwise.store.batches.outputs import Outputs
@@ -32,6 +33,7 @@ class Store:
         self.shared = database.shared
         """Whether other hosts can reach it."""
         self.batches = Batches(database)
+        self.history = TournamentHistory(database)
         self.outputs = Outputs(database)
         self.outcomes = Outcomes(database)
         self.calls = Calls(database)

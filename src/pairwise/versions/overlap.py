@@ -39,7 +39,8 @@ class Overlapping:
     ) -> None:
         self._member, self._anchors = member, anchors
         self._result = result = store.batches.result(batch)
-        self._control = store.batches.setup(batch).tournament.control
+        rules = store.batches.setup(batch).tournament
+        self._control, self._reference = rules.control, rules.reference
         self._earlier = next((j for j in result.judges if j.name == member.name), result.judge)
         self._entries = entries = stored_entries(batch, store)
         name, replies = self._earlier.name, Replies()
@@ -113,7 +114,9 @@ class Overlapping:
 
     def _shifts(self, both: Sequence[tuple[Outcome, Outcome]]) -> tuple[RatingShift, ...]:
         before, after = (
-            rank_batch(outcomes, self._entries, {}, self._control, None).overall.ranking
+            rank_batch(
+                outcomes, self._entries, {}, self._control, None, self._reference
+            ).overall.ranking
             for outcomes in zip(*both, strict=True)
         )
         # A difference of scores lies in -1..1, and `mean_score` takes scores in 0..1.

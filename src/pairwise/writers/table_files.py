@@ -1,4 +1,4 @@
-"""A table as CSV, JSONL or Parquet, written a few rows at a time."""
+"""A table as CSV, JSONL, Parquet or xlsx, written a few rows at a time."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -27,6 +27,11 @@ def write_table(path: Path, table: Table) -> int:
     if path.suffix == ".jsonl":
         rows = ({name: row.get(name) for name in table.columns} for row in table.rows)
         return write_jsonl(path, rows)
+    if path.suffix == ".xlsx":
+        from pairwise.writers.xlsx_file import write_xlsx  # openpyxl is slow to import.
+
+        names = list(table.columns)
+        return write_xlsx(path, names, (map(row.get, names) for row in table.rows))
     if path.suffix == ".csv":
         return _write_arrow(path, _as_cells(table), csv.CSVWriter)
     return _write_arrow(path, table, parquet.ParquetWriter)

@@ -1,6 +1,7 @@
 """Plan a tournament before Ray starts, and freeze it as a batch."""
 
 import secrets
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -44,16 +45,22 @@ class Prepared:
         plan, gates = self.setup.estimate, self.inputs.tournament.gates
         rivals = plan.candidates - 1
         duels = rivals if plan.schedule == "incumbent" else rivals * plan.candidates // 2
-        tasks = min(plan.tasks, plan.pairs // duels)
-        asked = [(g.win_rate_above, g.confidence) for g in gates if isinstance(g, WinRateGate)]
+        met = min(plan.tasks, plan.pairs // duels)
+        tagged = Counter(tag for task in self.inputs.tasks for tag in (None, *task.tags))
+        asked = [
+            (gate.win_rate_above, gate.confidence, gate.tag)
+            for gate in gates
+            if isinstance(gate, WinRateGate)
+        ]
         margins = tuple(
             Margin(
                 threshold=threshold,
                 confidence=confidence,
-                tasks=tasks,
+                tag=tag,
+                tasks=(tasks := met * tagged[tag] // tagged[None]),
                 margin=round(detectable_margin(tasks, confidence=confidence), 6),
             )
-            for threshold, confidence in dict.fromkeys(asked or [(0.5, 0.95)])
+            for threshold, confidence, tag in dict.fromkeys(asked or [(0.5, 0.95, None)])
         )
         return plan.model_copy(update={"margins": () if plan.schedule == "adaptive" else margins})
 
@@ -109,6 +116,7 @@ def prepare(
     checks = {name for each in inputs.outputs.values() for o in each for name in o.checks}
     try:
         tournament.check_gated_verifiers(checks)
+        tournament.check_gated_tags(inputs.tasks)
     except ValueError as error:
         raise InputError(f"In the tournament, {error}.") from None
     members = [

@@ -10,13 +10,39 @@ from pairwise.store.store import Store
 
 def with_credentials(result: Result, store: Store) -> Result:
     """Approvals and calibrations belong to a version, so a later one counts for its old batches."""
-    file = store.batches.setup(result.batch).baselines
-    judge, *panel = (_judge(judge, store, file) for judge in result.judges)
-    calibrations = calibrations_of(judge.name, store, file)
-    candidates = tuple(_candidate(each, calibrations) for each in result.candidates)
-    return result.model_copy(
-        update={"judge": judge, "panel": tuple(panel), "candidates": candidates}
-    )
+    return Approvals(store).added_to(result, store.batches.setup(result.batch).baselines)
+
+
+class Approvals:
+    """For a run of batches. It reads of each judge once, until the baseline file differs."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._file: BaselineFile | None = None
+        self._read: dict[str, tuple[set[str | None], list[KeptCalibration]]] = {}
+
+    def added_to(self, result: Result, file: BaselineFile | None) -> Result:
+        """`file` is the baseline file that the batch froze."""
+        if file != self._file:
+            self._file, self._read = file, {}
+        judge, *panel = map(self._judge, result.judges)
+        _, calibrations = self._read[judge.name]
+        candidates = tuple(_candidate(each, calibrations) for each in result.candidates)
+        return result.model_copy(
+            update={"judge": judge, "panel": tuple(panel), "candidates": candidates}
+        )
+
+    def _judge(self, judge: JudgeResult) -> JudgeResult:
+        if judge.name not in self._read:
+            sources = judge.name, self._store, self._file
+            self._read[judge.name] = (
+                {each.subject for each in decisions_on(*sources) if each.kind == "approve"},
+                calibrations_of(*sources),
+            )
+        versions, calibrations = self._read[judge.name]
+        approved = judge.approved or judge.version in versions
+        calibration = mark_of(calibrations, None, judge.version)
+        return judge.model_copy(update={"approved": approved, "calibration": calibration})
 
 
 def credentials_of(name: str, version: str, store: Store, file: BaselineFile) -> Credentials:
@@ -45,15 +71,6 @@ def mark_of(
         if (kept.criterion, kept.version) == (criterion, version):
             return CalibrationMark(**kept.model_dump(exclude={"criterion", "version"}))
     return None
-
-
-def _judge(judge: JudgeResult, store: Store, file: BaselineFile | None) -> JudgeResult:
-    approved = judge.approved or any(
-        decision.kind == "approve" and decision.subject == judge.version
-        for decision in decisions_on(judge.name, store, file)
-    )
-    calibration = mark_of(calibrations_of(judge.name, store, file), None, judge.version)
-    return judge.model_copy(update={"approved": approved, "calibration": calibration})
 
 
 def _candidate(

@@ -9,6 +9,7 @@ from pairwise.batch.results.approvals import with_credentials
 from pairwise.batch.results.coverage import MIN_COVERAGE, criterion_gap, not_accepted, pair_gap
 from pairwise.batch.results.outcomes import outcome_of
 from pairwise.batch.results.quarantine import held, waivers_needed
+from pairwise.batch.results.regressions import with_regressions
 from pairwise.records.judging.outcomes import Outcome
 from pairwise.records.results.batch import AnchorFigures, Result
 from pairwise.records.settings.candidates import LiveCandidate
@@ -104,11 +105,11 @@ def _objections(state: Contest) -> Iterator[str]:
 def _with_figures(result: Result, state: Contest, outcomes: Sequence[Outcome]) -> Result:
     from pairwise.batch.results import figures, rankings  # See `driver._FOR_RANKING`.
 
-    entries, judgings = state.entries, state.judgings
+    entries, judgings, rules = state.entries, state.judgings, state.attempt.tournament
     published = result.status in ("trusted", "released")
     judge, *panel = (figures.judge_result(judging, entries, outcomes) for judging in judgings)
     score = judge.health.anchors if judge.health else None
-    criteria = state.attempt.tournament.criteria if published else ()
+    criteria = rules.criteria if published else ()
     verified = any(entry.findings for name in state.attempt.names for _, entry in entries.of(name))
     candidates = [
         figures.candidate_result(
@@ -121,8 +122,9 @@ def _with_figures(result: Result, state: Contest, outcomes: Sequence[Outcome]) -
     ]
     ranked, uninformative = None, None
     if published:
-        control, adaptive = state.attempt.tournament.control, state.rounds.adaptive
-        ranked = rankings.rank_batch(outcomes, entries, state.replies, control, adaptive)
+        ranked = rankings.rank_batch(
+            outcomes, entries, state.replies, rules.control, state.rounds.adaptive, rules.reference
+        )
         ranked, uninformative = rankings.unless_uninformative(ranked, (judge, *panel))
     found = {
         "judge": judge,
@@ -140,7 +142,8 @@ def _with_figures(result: Result, state: Contest, outcomes: Sequence[Outcome]) -
         "schedule": state.rounds.kind,
         "warnings": tuple(dict.fromkeys(_warnings(state, outcomes, published))),
     }
-    return result.model_copy(update=found)
+    tags = {task.id: task.tags for task in state.attempt.inputs.tasks}
+    return with_regressions(result.model_copy(update=found), outcomes, tags, rules.incumbent)
 
 
 def _warnings(state: Contest, outcomes: Sequence[Outcome], published: bool) -> Iterator[str]:

@@ -68,8 +68,10 @@ def held(
 def _ranker(attempt: Attempt, contest: Contest) -> Callable[[Sequence[Outcome]], Ranking]:
     from pairwise.batch.results.rankings import rank_batch  # scipy is slow to import.
 
-    entries, replies, control = contest.entries, contest.replies, attempt.tournament.control
-    return lambda outcomes: rank_batch(outcomes, entries, replies, control, None).overall
+    entries, replies, rules = contest.entries, contest.replies, attempt.tournament
+    return lambda outcomes: (
+        rank_batch(outcomes, entries, replies, rules.control, None, rules.reference).overall
+    )
 
 
 def _impact(result: Result, doubted: int, provisional: Provisional | None) -> Iterator[str]:

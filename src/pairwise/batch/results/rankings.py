@@ -24,6 +24,7 @@ def rank_batch(
     judges: Mapping[str, Replies],
     control: Control | None,
     adaptive: AdaptiveResult | None,
+    reference: str | None = None,
 ) -> Rankings:
     counted = [outcome for outcome in outcomes if outcome.score is not None]
     frame = outcome_frame(counted, entries)
@@ -31,11 +32,12 @@ def rank_batch(
 
     def ranked(scores: Sequence[float | None]) -> Ranking:
         part = frame.with_columns(score=pl.Series(scores, dtype=pl.Float64)).drop_nulls("score")
-        return _brief(rank_outcomes(part, control=control))
+        return _brief(rank_outcomes(part, control=control, reference=reference))
 
+    by_tag = rank_by(_tagged(frame, entries), "tag", control=control, reference=reference)
     return Rankings(
-        overall=rank_outcomes(frame, control=control, adaptive=adaptive),
-        by_tag={tag: _brief(part) for tag, part in _by_tag(frame, entries, control).items()},
+        overall=rank_outcomes(frame, control=control, adaptive=adaptive, reference=reference),
+        by_tag={tag: _brief(part) for tag, part in by_tag.items()},
         by_dimension={name: ranked(scores) for name, scores in by_dimension.items()},
         by_judge={name: ranked(scores) for name, scores in by_judge.items() if len(judges) > 1},
     )
@@ -96,12 +98,12 @@ def outcome_frame(outcomes: Sequence[Outcome], entries: Entries) -> pl.DataFrame
     return frame
 
 
-def _by_tag(frame: pl.DataFrame, entries: Entries, control: Control | None) -> dict[str, Ranking]:
+def _tagged(frame: pl.DataFrame, entries: Entries) -> pl.DataFrame:
     tagged = {(task.id, tag) for task, _ in entries.units for tag in task.tags}
     tags = pl.DataFrame(sorted(tagged), {"task": pl.String, "tag": pl.String}, orient="row")
     common = tags.group_by("tag").len().sort("len", "tag", descending=[True, False]).head(MAX_TAGS)
     tags = tags.join(common, on="tag", how="semi")
-    return rank_by(frame.join(tags, on="task", maintain_order="left"), "tag", control=control)
+    return frame.join(tags, on="task", maintain_order="left")
 
 
 def _part_scores(

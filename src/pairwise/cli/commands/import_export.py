@@ -71,7 +71,7 @@ def export(
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write a batch's rankings, outcomes, verdicts, labels and battles as tables."""
+    """Write a batch's tasks, rankings, outcomes, verdicts, labels and battles as tables."""
     from pairwise.api.exporting import export as export_tables
 
     result = export_tables(batch, to, format=format, tables=table, store=store)

@@ -43,6 +43,10 @@ def rank(
             "They confirm or refute the judge's ranking.",
         ),
     ] = None,
+    reference: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Rate this candidate 1000, and the others against it."),
+    ] = None,
     columns: ColumnOption = None,
     detail: DetailOption = False,
     as_json: JsonOption = False,
@@ -58,5 +62,6 @@ def rank(
         by=by,
         columns=mapping(columns),
         human_column=human_column,
+        reference=reference,
     )
     emit(ranking, partial(votes_outline, by=by), as_json, detail=detail)

@@ -26,11 +26,13 @@ MIN_TASKS = 5
 """With labels on fewer of its tasks, a candidate's rating would show mostly the prior."""
 
 
-def conclude(names: list[str], sample: Sample, claims: Sequence[Claim]) -> People:
+def conclude(
+    names: list[str], sample: Sample, claims: Sequence[Claim], reference: str | None = None
+) -> People:
     """People confirm the first of `claims`, or refute any of them."""
     evidence = [[weigh(sample, each) for each in claim.comparisons] for claim in claims]
     verdict, rows = verdict_on(sample, evidence), sample.labelled
-    table = _standings(names, sample) if len(rows) else ()
+    table = _standings(names, sample, reference) if len(rows) else ()
     more, within_reach = labels_to_settle(evidence[0]) if verdict == "undecided" else (None, True)
     people = People(
         verdict=verdict,
@@ -74,7 +76,7 @@ def following(ranking: Ranking, people: People) -> Ranking:
     )
 
 
-def _standings(names: list[str], sample: Sample) -> tuple[Standing, ...]:
+def _standings(names: list[str], sample: Sample, reference: str | None) -> tuple[Standing, ...]:
     """Wins, ties and losses are those of the labels."""
     every, rows = sample.outcomes, sample.labelled
     labelled = Outcomes(
@@ -87,7 +89,7 @@ def _standings(names: list[str], sample: Sample) -> tuple[Standing, ...]:
     )
     scale = people_scale(sample)
     scale = replace(scale, margins=np.where(scale.tasks < MIN_TASKS, np.nan, scale.margins))
-    return standings(names, scale, tally(labelled))
+    return standings(names, scale.relative_to(names, reference), tally(labelled))
 
 
 def _agreement(sample: Sample) -> float | None:

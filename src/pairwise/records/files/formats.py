@@ -13,5 +13,5 @@ ImportFormat = Literal[
     "tau-bench",
     "llmbar",
 ]
-ExportFormat = Literal["csv", "jsonl", "parquet"]
-ExportTable = Literal["rankings", "outcomes", "verdicts", "labels", "battles", "evalica"]
+ExportFormat = Literal["csv", "jsonl", "parquet", "xlsx"]
+ExportTable = Literal["rankings", "outcomes", "verdicts", "labels", "battles", "evalica", "tasks"]

@@ -29,6 +29,7 @@ class Margin(Record):
 
     threshold: float
     confidence: float
+    tag: str | None = None
     tasks: int
     """About how many tasks two candidates meet on."""
     margin: float

@@ -10,6 +10,7 @@ from pairwise.records.judging.checks import JudgeHealth, PlantedPart
 from pairwise.records.judging.pairs import FailureKind
 from pairwise.records.judging.plans import ScheduleKind
 from pairwise.records.results.rankings import People, Ranking, Standing, WinRate
+from pairwise.records.results.tags import TagComparison, TagResult
 from pairwise.records.settings.gates import Figure
 from pairwise.records.settings.verifiers import VerifierSummary
 from pairwise.records.versions.history import Decision, Status
@@ -208,6 +209,10 @@ class Result(Record):
     rankings: Rankings | None = None
     people: People | None = None
     """What labels on random pairs say of the ranking, as of now. Null without any."""
+    regressions: tuple[TagResult, ...] = ()
+    """The tags on which a candidate is worse than the incumbent, the clearest first."""
+    tag_comparison: TagComparison | None = None
+    """What `regressions` rests on. Null where nothing was tested: no ranking, or no tags."""
     uninformative: str | None = None
     """Why the verdicts carry no information, if they do not. The ranking then has no leader."""
     warnings: tuple[str, ...] = ()
@@ -235,6 +240,29 @@ class Result(Record):
     def refuted(self) -> bool:
         """People refute the judge's `ranking`, so go by `people.ranking`."""
         return self.people is not None and self.people.verdict == "refuted"
+
+    @property
+    def has_answer(self) -> bool:
+        """It has a ranking, which is neither uninformative nor refuted by people."""
+        return bool(self.rankings and not (self.uninformative or self.refuted))
+
+    @property
+    def stopped_on_results(self) -> bool:
+        """How many pairs were judged depended on their outcomes."""
+        return self.schedule == "adaptive"
+
+    @property
+    def worse_on_tags(self) -> list[TagResult]:
+        """What a headline adds: `regressions`, and the tags that the leader loses. Leader first."""
+        if not (self.rankings and self.tag_comparison and self.has_answer):
+            return []
+        overall, found = self.rankings.overall, self.tag_comparison
+        leader = overall.leader and overall.leader.candidate
+        lost = [
+            r.mirrored() for r in found.results if r.verdict == "better" and r.against == leader
+        ]
+        place = {each.candidate: each.rank for each in overall.ranking} | {leader: 0}
+        return sorted([*lost, *self.regressions], key=lambda each: place.get(each.candidate, 0))
 
     @property
     def notices(self) -> list[str]:

@@ -1,6 +1,6 @@
 """Two batches side by side."""
 
-from pairwise.records.base import Record
+from pairwise.records.base import Record, Share
 from pairwise.records.results.batch import JudgeResult
 from pairwise.records.results.rankings import Standing
 from pairwise.records.versions.history import Status
@@ -35,7 +35,34 @@ class ContrastedCandidate(Record):
     """Null where that batch has no ranking, or not this candidate."""
     after: Standing | None
     shift: float | None
-    """In rating points, against the mean of the candidates that both batches rank."""
+    """In rating points, against a shared reference or else the shared candidates' mean."""
+
+
+class Reversal(Record):
+    """A task that a candidate won in one batch and lost in the other."""
+
+    task: str
+    tags: tuple[str, ...]
+    prompt: str
+    """Its start."""
+    before: Share
+    """The candidate's score, as the mean of its trials."""
+    after: Share
+
+
+class Reversals(Record):
+    """One candidate against one opponent, in both batches. Each list has the clearest first."""
+
+    candidate: str
+    replaces: str | None
+    """Its name in the earlier batch, if one candidate was removed and this one alone was added."""
+    opponent: str
+    tasks: int
+    """Those with the same id and prompt, and an outcome in both batches."""
+    same_outputs: bool
+    """Neither side's outputs changed, so the judge or the verifiers did."""
+    won_to_lost: tuple[Reversal, ...]
+    lost_to_won: tuple[Reversal, ...]
 
 
 class Contrast(Record):
@@ -48,4 +75,6 @@ class Contrast(Record):
     after: ContrastedBatch
     changes: Changes
     ratings: tuple[ContrastedCandidate, ...]
+    reversals: tuple[Reversals, ...] = ()
+    """Empty unless both batches have a ranking that is neither uninformative nor refuted."""
     warnings: tuple[str, ...]

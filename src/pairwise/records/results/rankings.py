@@ -17,7 +17,7 @@ class Standing(Record):
     rank: int
     """Equal ratings share a rank."""
     rating: float
-    """`1000 + strength * 400 / ln 10`, with strengths averaging zero within the group."""
+    """`1000 + strength * 400 / ln 10`, where zero is the reference or the group's mean."""
     low: float | None
     """With `high`, a 95% interval. Null where there are too few tasks for one."""
     high: float | None
@@ -94,7 +94,9 @@ class Bias(Record):
 class Caveat(Record):
     """A reason to read a ranking with care."""
 
-    kind: Literal["groups", "few_tasks", "cycle", "misfit", "control", "adaptive", "input"]
+    kind: Literal[
+        "groups", "few_tasks", "cycle", "misfit", "control", "adaptive", "input", "reference"
+    ]
     text: str
 
 
@@ -169,6 +171,8 @@ class Ranking(Record):
     leader: Leader | None
     """Null where there are no outcomes, or groups that never met."""
     control: Control | None = None
+    reference: str | None = None
+    """The candidate whose rating is 1000. Its group's intervals are those of the gap to it."""
     raw: tuple[Standing, ...] | None = None
     """With `control`, the ranking without it."""
     head_to_head: tuple[HeadToHead, ...] = ()

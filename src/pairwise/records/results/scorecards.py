@@ -4,6 +4,7 @@ from typing import Literal
 
 from pairwise.records.base import Record, Share
 from pairwise.records.results.batch import Result
+from pairwise.records.results.history import History
 from pairwise.records.review.audits import Revision
 from pairwise.records.settings.gates import GateResult
 from pairwise.records.settings.verifiers import Finding
@@ -46,6 +47,12 @@ class Opinion(Record):
     confidence: Share
     reasons: tuple[str, ...]
 
+    def describe(self) -> str:
+        return (
+            f"With {self.first} as A and {self.second} as B, judge {self.judge} chose "
+            f"{self.preferred or 'a tie'} (confidence {self.confidence:.2f})"
+        )
+
 
 class Example(Record):
     """One pair, with why it ended as it did."""
@@ -55,10 +62,29 @@ class Example(Record):
     basis: Literal["judge", "verifier"]
     task: str
     trial: int
+    tags: tuple[str, ...] = ()
     prompt: str
     own: Exhibit
     other: Exhibit
     opinions: tuple[Opinion, ...]
+
+
+class Losses(Record):
+    """What `pairwise losses` returns."""
+
+    batch: str
+    candidate: str
+    opponent: str | None
+    tag: str | None
+    pairs: int
+    """The candidate's pairs that count, with this opponent and on this tag."""
+    lost: int
+    """How many of those it lost. `losses` may be a part of them, from `offset` on."""
+    offset: int
+    losses: tuple[Example, ...]
+    """Verifiers' decisions first, and then by the judge's margin and confidence."""
+    notices: tuple[str, ...]
+    """What to know before reading them, such as that people refute the judge."""
 
 
 class Scorecard(Record):
@@ -72,6 +98,8 @@ class Scorecard(Record):
     """Empty unless the batch has a ranking."""
     revised: Revision | None = None
     """The ranking with people's labels. Null until a pair has one."""
+    history: History | None = None
+    """This batch and those just before it. Null for a tournament's first."""
 
     @classmethod
     def of(cls, result: Result, revised: Revision | None = None) -> "Scorecard":

@@ -65,6 +65,8 @@ _Names = Annotated[tuple[Name, ...], BeforeValidator(lambda v: [v] if isinstance
 class _Gate(Record):
     inform: bool = False
     """Show the result, and let it decide nothing."""
+    tag: Name | None = None
+    """Look only at the tasks with this tag."""
 
 
 class _CandidateGate(_Gate):
@@ -112,6 +114,14 @@ class WinRateGate(_CandidateGate):
 
     win_rate_above: Annotated[_Percent, Field(gt=0, lt=1)]
     confidence: _Confidence = 0.95
+
+
+class RegressionGate(_CandidateGate):
+    """The candidate is worse than the incumbent on no tag, and each has enough tasks to tell."""
+
+    no_regression: Literal["any_tag"]
+    skip_tags: _Names = ()
+    """Tags that decide nothing, such as those with too few tasks."""
 
 
 class FigureGate(_CandidateGate):
@@ -173,9 +183,25 @@ class PeopleGate(_Gate):
 
     people: Literal["confirmed"]
 
+    @model_validator(mode="after")
+    def _check(self) -> "PeopleGate":
+        if self.tag:
+            raise ValueError(
+                "people confirm a result on pairs drawn from all tasks, so this gate takes no "
+                "`tag`; remove it, or run that tag's tasks as a tournament of their own"
+            )
+        return self
+
 
 _JUDGE_KINDS = "judge", "calibrated_within_days", "human_labels", "people"
-_KINDS = ("no_new_failures", "pass_rate", "win_rate_above", *_JUDGE_KINDS, *FIGURES)
+_KINDS = (
+    "no_new_failures",
+    "pass_rate",
+    "win_rate_above",
+    "no_regression",
+    *_JUDGE_KINDS,
+    *FIGURES,
+)
 
 
 def _kind(gate: Any) -> str | None:
@@ -186,12 +212,13 @@ def _kind(gate: Any) -> str | None:
     return f"<{FIGURES[0] if kinds[0] in FIGURES else kinds[0]}>"
 
 
-CandidateGate = NewFailuresGate | PassRateGate | WinRateGate | FigureGate
+CandidateGate = NewFailuresGate | PassRateGate | WinRateGate | RegressionGate | FigureGate
 JudgeGate = ApprovalGate | CalibrationGate | LabelsGate | PeopleGate
 Gate = Annotated[
     Annotated[NewFailuresGate, Tag("<no_new_failures>")]
     | Annotated[PassRateGate, Tag("<pass_rate>")]
     | Annotated[WinRateGate, Tag("<win_rate_above>")]
+    | Annotated[RegressionGate, Tag("<no_regression>")]
     | Annotated[FigureGate, Tag("<mean_cost>")]
     | Annotated[ApprovalGate, Tag("<judge>")]
     | Annotated[CalibrationGate, Tag("<calibrated_within_days>")]
@@ -234,8 +261,18 @@ class Condition(Record):
     low: float | None = None
     """With `high`, the range that the verdict rests on, where `value` alone does not decide."""
     high: float | None = None
+    tag: str | None = None
+    """The tag whose tasks it looked at. Null for all tasks."""
     both_failed: Share | None = None
     """For a win rate: the share of pairs that were left out because both outputs failed."""
+
+
+class GateVerdict(Record):
+    """What a batch's slow gates found together, as the store keeps it."""
+
+    stamp: str
+    """A digest of all that can still change it."""
+    verdict: Answer | Literal["blocked"]
 
 
 class GateResult(Record):

@@ -1,16 +1,24 @@
 """The tournament file."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from pairwise.records.base import Name, Record, Share
-from pairwise.records.inputs.tasks import TaskFile
+from pairwise.records.inputs.tasks import Task, TaskFile
 from pairwise.records.judging.pairs import Part
+from pairwise.records.names import choices_for
 from pairwise.records.settings.candidates import Candidate, RecordedCandidate
-from pairwise.records.settings.gates import Gate, JudgeGate, PassRateGate, WinRateGate, verifier_of
+from pairwise.records.settings.gates import (
+    Gate,
+    JudgeGate,
+    PassRateGate,
+    RegressionGate,
+    WinRateGate,
+    verifier_of,
+)
 from pairwise.records.settings.judges import Criterion, Judge
 from pairwise.records.settings.verifiers import CRASH, Verifiers
 
@@ -87,6 +95,9 @@ class Tournament(Record):
     the candidates keep their pairs, and so their verdicts, when another one comes or goes."""
     incumbent: Name | None = None
     """The candidate that others must match or beat."""
+    reference: Name | None = None
+    """The candidate whose rating is 1000, so that batches can be compared. Intervals are then
+    those of each candidate's gap to it."""
     seed: int = Field(default=0, ge=0)
     """Seeds the schedule and every sample."""
     control: Control | None = None
@@ -108,6 +119,11 @@ class Tournament(Record):
             member.name or member.model: member for member in self.panel
         }
 
+    @property
+    def opponent(self) -> str:
+        """Whom the others are shown against: the incumbent, the reference or the first one."""
+        return self.incumbent or self.reference or self.candidates[0].name
+
     @model_validator(mode="after")
     def _check_names(self) -> Self:
         names = [candidate.name for candidate in self.candidates]
@@ -118,8 +134,9 @@ class Tournament(Record):
                 raise ValueError(f'two `{key}` are named "{repeated[0]}"; rename one')
         if len(self.judges) <= len(self.panel):
             raise ValueError("two judges of the `panel` share a name; give each its own `name`")
-        if self.incumbent is not None and self.incumbent not in names:
-            raise ValueError(f'`incumbent` is "{self.incumbent}"; name one of {", ".join(names)}')
+        for key, name in ("incumbent", self.incumbent), ("reference", self.reference):
+            if name is not None and name not in names:
+                raise ValueError(f'`{key}` is "{name}"; name {choices_for(name, names)}')
         if self.schedule == "incumbent" and self.incumbent is None:
             raise ValueError("`schedule: incumbent` needs `incumbent`, the name of a candidate")
         if self.opponents and self.schedule not in ("auto", "sparse"):
@@ -161,8 +178,18 @@ class Tournament(Record):
             if name := verifier_of(gate):
                 _check_known(f"item {number} of `gates`", "verifier", name, known)
 
+    def check_gated_tags(self, tasks: Iterable[Task]) -> None:
+        """Raise ValueError if a gate names a tag that none of the tasks has."""
+        known = sorted({tag for task in tasks for tag in task.tags})
+        for number, gate in enumerate(self.gates, start=1):
+            item, by_tag = f"item {number} of `gates`", isinstance(gate, RegressionGate)
+            if not known and (gate.tag or by_tag):
+                raise ValueError(f"{item} needs tags, and no task has one; add a `tags` column")
+            for tag in filter(None, (gate.tag, *getattr(gate, "skip_tags", ()))):
+                _check_known(item, "tag", tag, known)
+
 
 def _check_known(item: str, noun: str, name: str, known: list[str]) -> None:
     if name not in known:
-        remedy = f"add it, or name one of {', '.join(known[:20])}" if known else "add it"
+        remedy = f"add it, or name {choices_for(name, known)}" if known else "add it"
         raise ValueError(f'{item} names the {noun} "{name}", which is not there; {remedy}')

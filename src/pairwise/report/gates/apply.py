@@ -18,7 +18,6 @@ from pairwise.records.settings.gates import (
 )
 from pairwise.records.settings.tournament import Tournament
 from pairwise.report.gates.conditions import (
-    Found,
     check_candidate,
     check_judge,
     check_labels,
@@ -26,6 +25,7 @@ from pairwise.report.gates.conditions import (
     describe,
     rests_on_judge,
 )
+from pairwise.report.gates.found import Found
 from pairwise.report.gates.measures import Measures
 from pairwise.review.people.conclusion import people_for_gates
 
@@ -108,7 +108,9 @@ def _conditions(
             if refuted and rests_on_judge(gate) and found.verdict != "fail":
                 detail = f"People refute the judge, so this does not count: {found.detail}"
                 found = replace(found, verdict="fail", detail=detail)
-            yield Condition(subject=subject, name=asks, inform=gate.inform, **asdict(found))
+            yield Condition(
+                subject=subject, name=asks, inform=gate.inform, tag=gate.tag, **asdict(found)
+            )
 
 
 def _conclude(gating: Sequence[Condition]) -> tuple[Answer, str]:

@@ -1,6 +1,5 @@
 """Apply one gate to one candidate or judge. docs/reference/gates.md gives the statistics."""
 
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from pairwise.ranking.leader import list_names
@@ -8,7 +7,6 @@ from pairwise.readers.problems import count
 from pairwise.records.results.batch import JudgeResult
 from pairwise.records.results.rankings import People
 from pairwise.records.settings.gates import (
-    Answer,
     ApprovalGate,
     CalibrationGate,
     CandidateGate,
@@ -18,26 +16,16 @@ from pairwise.records.settings.gates import (
     NewFailuresGate,
     PassRateGate,
     PeopleGate,
+    RegressionGate,
     WinRateGate,
 )
 from pairwise.report.gates.bounds import ROUNDING, Bounds, difference_of, mean_of
+from pairwise.report.gates.found import Found
 from pairwise.report.gates.measures import Measures
+from pairwise.report.gates.regressions import check_regressions
 from pairwise.report.wording import FIGURE_NAMES, figure_text, percent, points
 
 _GAPS = "verifier errors, failed calls or outputs without a result"
-
-
-@dataclass(frozen=True)
-class Found:
-    """The part of a `Condition` that comes from the evidence."""
-
-    verdict: Answer
-    detail: str
-    value: float | None = None
-    threshold: float | None = None
-    low: float | None = None
-    high: float | None = None
-    both_failed: float | None = None
 
 
 def check_candidate(gate: CandidateGate, name: str, incumbent: str, measures: Measures) -> Found:
@@ -46,6 +34,9 @@ def check_candidate(gate: CandidateGate, name: str, incumbent: str, measures: Me
             decisions = measures.result.decisions
             excluded = any(d.kind == "exclude" and d.subject == needed for d in decisions)
             return _open(f"{needed} {'was excluded from' if excluded else 'is not in'} this batch.")
+    if isinstance(gate, RegressionGate):
+        return check_regressions(gate, name, incumbent, measures)
+    measures = measures.on(gate.tag)
     match gate:
         case NewFailuresGate():
             return _new_failures(gate.no_new_failures, name, incumbent, measures)
@@ -76,7 +67,7 @@ def check_judge(gate: ApprovalGate | CalibrationGate, judge: JudgeResult) -> Fou
 
 
 def check_labels(gate: LabelsGate, measures: Measures) -> Found:
-    labelled, wanted = measures.labelled_pairs, gate.human_labels
+    labelled, wanted = measures.on(gate.tag).labelled_pairs, gate.human_labels
     detail = f"People have labelled {count(labelled, 'pair')}."
     if labelled < wanted:
         detail += f" `pairwise audit --sample {wanted}` queues pairs for `pairwise review label`."
@@ -195,7 +186,7 @@ def _support(bounds: Bounds, confidence: float | None, *, signed: bool = False) 
 def _figure(gate: FigureGate, name: str, incumbent: str, measures: Measures) -> Found:
     figure, values, crashes = gate.figure, [], 0
     for who in (name, incumbent) if gate.needs_incumbent else (name,):
-        value = measures.candidates[who].figure(figure)
+        value = measures.figures(who).figure(figure)
         crashed, unmeasured = measures.lacking(who, figure)
         if value is None or unmeasured:
             whose = who if value is None else f"{count(unmeasured, 'output')} of {who}"
@@ -217,7 +208,19 @@ def _open(detail: str) -> Found:
 
 def describe(gate: CandidateGate | JudgeGate, incumbent: str) -> str:
     """What a gate asks, in words."""
+    asks = _asks(gate, incumbent)
+    if gate.tag is None:
+        return asks
+    if isinstance(gate, ApprovalGate | CalibrationGate):
+        return f"{asks} (as a whole, not for {gate.tag} alone)"
+    return f"on {gate.tag}: {asks}"
+
+
+def _asks(gate: CandidateGate | JudgeGate, incumbent: str) -> str:
     match gate:
+        case RegressionGate():
+            but = f" but {list_names(gate.skip_tags)}" * bool(gate.skip_tags)
+            return f"not worse than {incumbent}" + f" on any tag{but}" * (gate.tag is None)
         case NewFailuresGate():
             return f"no new failure of {gate.no_new_failures}"
         case PassRateGate():

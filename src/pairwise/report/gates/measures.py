@@ -6,12 +6,16 @@ from functools import cached_property
 
 from pairwise.batch.judging.replies import Replies
 from pairwise.batch.outputs.entries import Entries, Entry
+from pairwise.batch.results.figures import candidate_result
+from pairwise.ranking.regressions import compare_tags
 from pairwise.records.inputs.frozen import Inputs
 from pairwise.records.judging.outcomes import Outcome
-from pairwise.records.results.batch import Result
+from pairwise.records.results.batch import CandidateResult, Result
+from pairwise.records.results.tags import TagComparison
 from pairwise.records.review.queue import Scope
 from pairwise.records.settings.gates import Figure
 from pairwise.records.settings.verifiers import CRASH, SecretsVerifier, Status
+from pairwise.store.batches.outputs import StoredOutput
 from pairwise.store.store import Store
 from pairwise.verifiers.pass_rates import status_under
 
@@ -28,6 +32,33 @@ class Measures:
         self.result, self.store = result, store
         self.candidates = {each.name: each for each in result.candidates}
         """Those that nobody excluded."""
+        self._parts: dict[str, Measures] = {}
+        self._tags_against: dict[str, TagComparison] = {}
+
+    def on(self, tag: str | None) -> "Measures":
+        """The same batch with only the tasks that have this tag."""
+        if tag is None:
+            return self
+        if tag not in self._parts:
+            self._parts[tag] = _TagMeasures(self, tag)
+        return self._parts[tag]
+
+    @cached_property
+    def tags(self) -> dict[str, tuple[str, ...]]:
+        """By task."""
+        return {task.id: task.tags for task in self.inputs.tasks}
+
+    def tags_against(self, incumbent: str) -> TagComparison:
+        if incumbent not in self._tags_against:
+            others = [name for name in self.candidates if name != incumbent]
+            sequential = self.result.stopped_on_results
+            found = compare_tags(self.outcomes, self.tags, incumbent, others, sequential=sequential)
+            self._tags_against[incumbent] = found
+        return self._tags_against[incumbent]
+
+    def figures(self, name: str) -> CandidateResult:
+        """With the candidate's cost, time and trajectory figures."""
+        return self.candidates[name]
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -41,7 +72,10 @@ class Measures:
     def labelled_pairs(self) -> int:
         """A pair counts once, however many people labelled it, and however often."""
         labelled = self.store.queue.labelled(Scope(self.result.batch))
-        return sum(each.item.kind == "pair" for each in labelled)
+        return sum(e.item.kind == "pair" and self._has(e.item.pair.task) for e in labelled)
+
+    def _has(self, task: str) -> bool:
+        return True
 
     def verified(self, name: str, verifier: str | None) -> Scores | None:
         """Under one verifier or all. None if no output of the candidate has such a result."""
@@ -130,7 +164,11 @@ class Measures:
     @cached_property
     def _entries(self) -> Entries:
         names = [candidate.name for candidate in self.inputs.tournament.candidates]
-        return Entries(self.inputs.tasks, names, self.store.outputs.of(self.result.batch))
+        return Entries(self.inputs.tasks, names, self._outputs)
+
+    @cached_property
+    def _outputs(self) -> list[StoredOutput]:
+        return list(self.store.outputs.of(self.result.batch))
 
     @cached_property
     def _asked(self) -> dict[str, set[str]]:
@@ -155,6 +193,34 @@ class Measures:
             if call.purpose == "criterion":
                 replies.add(call)
         return replies
+
+
+class _TagMeasures(Measures):
+    """The tasks of one tag. It reads from the whole batch's measures, so each part is read once."""
+
+    def __init__(self, whole: Measures, tag: str) -> None:
+        super().__init__(whole.result, whole.store)
+        self._whole = whole
+        tasks = tuple(task for task in whole.inputs.tasks if tag in task.tags)
+        self.inputs = whole.inputs.model_copy(update={"tasks": tasks})
+
+    def figures(self, name: str) -> CandidateResult:
+        return candidate_result(name, self._entries, {}, verified=False)
+
+    def _has(self, task: str) -> bool:
+        return task in self.tags
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        return [outcome for outcome in self._whole.outcomes if self._has(outcome.task)]
+
+    @cached_property
+    def _outputs(self) -> list[StoredOutput]:
+        return [each for each in self._whole._outputs if self._has(each.output.task_id)]
+
+    @cached_property
+    def _replies(self) -> Replies:
+        return self._whole._replies
 
 
 _SOURCES = {"mean_cost": "cost", "median_seconds": "seconds", "p95_seconds": "seconds"}

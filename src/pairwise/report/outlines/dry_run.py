@@ -63,6 +63,7 @@ def _margin_line(margin: Margin) -> str:
         f"a win rate above {100 * margin.threshold:g}% at {100 * margin.confidence:g}% confidence"
     )
     meet = f"Two candidates meet on {count(margin.tasks, 'task')}"
+    meet += f" tagged {margin.tag}" if margin.tag else ""
     needed = margin.threshold + margin.margin
     if margin.margin >= 0.5 or needed >= 1:
         return f"{meet}, too few to count on showing {goal}."

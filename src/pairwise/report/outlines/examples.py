@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pairwise.records.results.scorecards import Example, Scorecard
 from pairwise.report.outline import Block, Case, Cell, Paragraph
-from pairwise.report.wording import count, interval, percent
+from pairwise.report.wording import count, interval, listed, percent
 
 
 def conflicts(card: Scorecard) -> Iterator[Block]:
@@ -15,18 +15,19 @@ def conflicts(card: Scorecard) -> Iterator[Block]:
             f"{percent(found.rate.rate)} ({interval(found.rate.low, found.rate.high)}). "
             "That changed no outcome."
         )
-        yield from (_case(each) for each in card.examples if each.kind == "conflict")
+        yield from (case_of(each) for each in card.examples if each.kind == "conflict")
 
 
 def wins_and_losses(card: Scorecard) -> Iterator[Block]:
-    if cases := [_case(each) for each in card.examples if each.kind != "conflict"]:
+    if cases := [case_of(each) for each in card.examples if each.kind != "conflict"]:
         yield Paragraph("The clearest pairs on each side, which are not a random sample.", "quiet")
         yield from cases
 
 
-def _case(example: Example) -> Case:
+def case_of(example: Example) -> Case:
     own, other = example.own, example.other
     where = f"task {example.task}" + (f", trial {example.trial}" if example.trial else "")
+    where += f" ({listed(example.tags, 3)})" * bool(example.tags)
     title = {
         "win": f"{own.candidate} beats {other.candidate} on {where}",
         "loss": f"{own.candidate} loses to {other.candidate} on {where}",
@@ -38,12 +39,5 @@ def _case(example: Example) -> Case:
         for finding in side.findings
         if finding.status == "fail"
     ]
-    opinions = [
-        Cell(
-            " ".join(each.reasons),
-            f"With {each.first} as A and {each.second} as B, judge {each.judge} chose "
-            f"{each.preferred or 'a tie'} (confidence {each.confidence:.2f})",
-        )
-        for each in example.opinions
-    ]
+    opinions = [Cell(" ".join(each.reasons), each.describe()) for each in example.opinions]
     return Case(title, (*failures, *opinions), example)

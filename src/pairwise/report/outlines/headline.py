@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from pairwise.records.results.batch import Rankings, Result
+from pairwise.records.results.batch import Result
 from pairwise.records.review.audits import Revision
 from pairwise.report.outline import Paragraph
 from pairwise.report.outlines.people import verdict
 from pairwise.report.outlines.ranking import answer
+from pairwise.report.outlines.tags import where_worse
 from pairwise.report.wording import count
 
-_MOST_TAGS = 2
 _MOST_TESTED = 3
 
 
@@ -33,36 +33,12 @@ def headline(result: Result, revised: Revision | None) -> Iterator[Paragraph]:
         if same := result.pairs.identical:
             every = count(result.pairs.planned, "comparison")
             yield Paragraph(f"In {same:,} of {every} the outputs are identical, which is a tie.")
-        yield from _where_not(result.rankings)
+        yield from where_worse(result)
         yield from _tests_passed(result)
         if revised and revised.order_changed and not result.people:
             yield Paragraph(
                 "But people's labels change the order: see the revised ranking.", "warn"
             )
-
-
-def _where_not(rankings: Rankings) -> Iterator[Paragraph]:
-    """The tags on which another candidate clearly beats the leader, the worst first."""
-    if (leader := rankings.overall.leader) is None:
-        return
-    losses = [
-        (duel, tag)
-        for tag, part in rankings.by_tag.items()
-        if part.leader and part.leader.separated
-        for duel in part.head_to_head
-        if (duel.candidate, duel.opponent) == (part.leader.candidate, leader.candidate)
-    ]
-    losses.sort(key=lambda loss: -loss[0].rate)
-    for duel, tag in losses[:_MOST_TAGS]:
-        yield Paragraph(
-            f"But {duel.opponent} is worse than {duel.candidate} on {tag}: it won {duel.losses:,}, "
-            f"tied {duel.ties:,} and lost {duel.wins:,} there.",
-            "warn",
-        )
-    if rest := losses[_MOST_TAGS:]:
-        yield Paragraph(f"It is also worse on {count(len(rest), 'other tag')}.", "warn")
-    if losses and (tags := len(rankings.by_tag)) > _MOST_TAGS:
-        yield Paragraph(f"Among {tags:,} tags, one can stand out by chance.", "quiet")
 
 
 def _tests_passed(result: Result) -> Iterator[Paragraph]:

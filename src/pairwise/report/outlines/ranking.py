@@ -79,6 +79,8 @@ def standings(ranking: Ranking, incumbent: str | None = None) -> Iterator[Block]
     note = f"{count(ranking.outcomes, 'comparison')}{tasks}. 100 points ahead means winning 64%."
     if len(ranking.ranking) > 2:
         note += " The possible ranks hold at 95% all at once, a stricter test than any one lead's."
+    if ranking.reference:
+        note += f" {ranking.reference} is fixed at 1000, and an interval is that of the gap to it."
     if ranking.control:
         note += f" Ratings are controlled for {ranking.control}; raw ones are not."
     yield Paragraph(note, "quiet")
@@ -102,7 +104,13 @@ def evidence(ranking: Ranking) -> Iterator[Section]:
 
 
 def rating(s: Standing) -> Cell:
-    return Cell(f"{s.rating:.0f}", "" if s.low is None else f"{s.low:.0f} to {s.high:.0f}")
+    return Cell(f"{s.rating:.0f}", _bounds(s))
+
+
+def _bounds(s: Standing) -> str:
+    if s.low is None:
+        return ""
+    return "reference" if s.low == s.high else f"{s.low:.0f} to {s.high:.0f}"
 
 
 def _standing_row(s: Standing, among: Ranking, raw: Standing | None, incumbent: str | None) -> Row:

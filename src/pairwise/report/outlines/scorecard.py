@@ -15,7 +15,16 @@ from pairwise.report.outline import (
     table_of,
     warnings,
 )
-from pairwise.report.outlines import candidates, examples, gates, judge_checks, people, ranking
+from pairwise.report.outlines import (
+    candidates,
+    examples,
+    gates,
+    history,
+    judge_checks,
+    people,
+    ranking,
+    tags,
+)
 from pairwise.report.outlines.cautions import cautions
 from pairwise.report.outlines.claims import claims
 from pairwise.report.outlines.headline import headline
@@ -40,7 +49,11 @@ def scorecard_outline(card: Scorecard, options: str = "") -> Outline:
             *warnings(cautions(result)),
         ],
         sections=[*_sections(card)],
-        ending=[Paragraph(f"Cost: {spent(result.spend)}."), *next_step(result, options)],
+        ending=[
+            Paragraph(f"Cost: {spent(result.spend)}."),
+            *tags.see_losses(result, options),
+            *next_step(result, options),
+        ],
         title=result.name,
         subtitle=", ".join(filter(None, about)),
         more=f"The rest: pairwise show {shlex.quote(_name(result))} --detail{options}",
@@ -108,6 +121,8 @@ def _sections(card: Scorecard) -> Iterator[Section]:
                 revised, overall, detail=bool(result.people) or not revised.order_changed
             )
         yield from ranking.evidence(overall)
+        by_tag = tags.by_tag(result.tag_comparison)
+        yield Section(people.titled("Better and worse by tag", overall), [*by_tag], detail=True)
         yield Section(
             people.titled("Tags", overall),
             [*ranking.breakdown("tag", rankings.by_tag)],
@@ -116,6 +131,7 @@ def _sections(card: Scorecard) -> Iterator[Section]:
         dimensions = ranking.breakdown("dimension", rankings.by_dimension)
         yield Section(people.titled("Dimensions", overall), [*dimensions], detail=True)
     details = {
+        "Over time": history.over_time(card.history) if card.history else (),
         "Criteria": candidates.criteria(field),
         "Trajectories": candidates.trajectories(field),
         "Cost and latency": candidates.costs(field),

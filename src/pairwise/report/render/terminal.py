@@ -25,6 +25,8 @@ from pairwise.report.wording import short, visible
 _STYLES = {"": "", "good": "green", "bad": "red", "warn": "yellow", "quiet": "dim"}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 _REASON_CHARS = 300
+_QUOTED_CHARS = 400
+_QUOTED_LINES = 6
 _NARROWEST_FOLD = 20
 
 
@@ -142,6 +144,28 @@ class Terminal:
             said = " ".join(each.text.split()) if self._detail else short(each.text, _REASON_CHARS)
             note = _text(each.note + ": " * bool(each.note and said), _STYLES[each.tone or "quiet"])
             self._labelled([("", Text.assemble(note, _text(said)))])
+        if example := case.example:
+            self._quoted("Task", example.prompt)
+            for side in example.own, example.other:
+                calls = [short(f"{m.tool}({m.text})", 120) for m in side.trajectory if m.tool]
+                parts = side.text, side.diff, side.stderr, "\n".join(calls)
+                self._quoted(f"Output of {side.candidate}", "\n".join(filter(None, parts)))
+
+    def _quoted(self, label: str, text: str) -> None:
+        """Each line starts with a bar, so that none can pass for a line of the result."""
+        lines = text.strip("\n").splitlines()
+        if not self._detail:
+            lines = [line for line in lines if line.strip()]
+        start = "\n".join(lines if self._detail else lines[:_QUOTED_LINES])
+        shown = start if self._detail else start[:_QUOTED_CHARS]
+        cut = len(shown) < len("\n".join(lines))
+        size = f" (the start of {len(text):,} characters: see --detail)" if cut else ""
+        self._line(f"  {label}{size}:" if lines else f"  {label}: empty", "dim")
+        for line in map(_text, shown.splitlines()):
+            room = max(self._console.width - 4, _NARROWEST_FOLD)
+            folded = line.wrap(self._console, room, overflow="fold")
+            for part in folded if self._console.is_terminal else [line]:
+                self._console.print(Text.assemble(_text("  | ", "dim"), part), soft_wrap=True)
 
 
 def _apart(before: Block, block: Block) -> bool:

@@ -76,7 +76,7 @@ def _revise(store: Store, batch: str) -> Revision | None:
     ranking = original = rankings.overall
     if changed:
         frame = outcome_frame(outcomes, stored_entries(batch, store))
-        ranking = rank_outcomes(frame, control=original.control)
+        ranking = rank_outcomes(frame, control=original.control, reference=original.reference)
     if changed and original.adaptive:
         top = ranking.ranking[0].candidate
         ranking = ranking.model_copy(

@@ -49,8 +49,9 @@ def with_headlines(summaries: Sequence[BatchSummary], store: Store) -> list[Batc
     def current(summary: BatchSummary) -> BatchSummary:
         if summary.batch not in labelled:
             return summary
-        rankings = with_people(store.batches.result(summary.batch), store).rankings
-        return summary.model_copy(update={"headline": rankings.overall.summary} if rankings else {})
+        people = with_people(store.batches.result(summary.batch), store).people
+        refuted = people and people.verdict == "refuted"
+        return summary.model_copy(update={"headline": people.summary} if people and refuted else {})
 
     return list(map(current, summaries))
 
@@ -77,8 +78,8 @@ def people_of(store: Store, batch: str, rules: Tournament, queued: QueuedPairs) 
 
 
 def claimed_gates(rules: Tournament) -> tuple[WinRateGate, ...]:
-    """The gates that labels on pairs can test."""
-    return tuple(gate for gate in rules.gates if isinstance(gate, WinRateGate) and not gate.inform)
+    """The gates that labels on pairs can test. Labels are drawn from all tasks, not a tag's."""
+    return tuple(g for g in rules.gates if isinstance(g, WinRateGate) and not (g.inform or g.tag))
 
 
 @lru_cache(maxsize=128)
@@ -92,8 +93,8 @@ def _concluded(
     from pairwise.ranking.people.conclusion import conclude
     from pairwise.review.people.ranked_batch import ranked_batch
 
-    ranked = ranked_batch(store, batch)
-    return conclude(ranked.names, ranked.sample(labels), ranked.claims(incumbent, gates))
+    ranked, reference = ranked_batch(store, batch), store.batches.setup(batch).tournament.reference
+    return conclude(ranked.names, ranked.sample(labels), ranked.claims(incumbent, gates), reference)
 
 
 def _notes(counted: Sequence[LabelledItem], chosen: int) -> Iterator[str]:

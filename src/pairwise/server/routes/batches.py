@@ -3,11 +3,13 @@
 from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import Header, Response
+from fastapi import Header, Query, Response
 
-from pairwise.api import results
+from pairwise.api import history, results
 from pairwise.errors import ConflictError, NotFoundError
 from pairwise.records.results.batch import Rankings, Result
+from pairwise.records.results.history import History
+from pairwise.records.results.tags import TagResult
 from pairwise.records.review.audits import Revision
 from pairwise.records.service.submissions import Resumption, Submission
 from pairwise.records.settings.gates import GateResult
@@ -37,6 +39,8 @@ class BatchRanking(Rankings):
     batch: str
     notices: tuple[str, ...]
     """What to know before the figures, such as who released the batch, and what they waived."""
+    regressions: tuple[TagResult, ...]
+    """The tags on which a candidate is worse than the incumbent."""
     revised: Revision | None
     """The ranking with people's labels. Null until a pair has one."""
 
@@ -77,6 +81,17 @@ def list_batches(
     return Page[BatchSummary](**page_of(found, limit, lambda summary: summary.batch))
 
 
+@router.get("/history")
+def show_history(
+    _: Reader,
+    store: OpenStore,
+    name: Annotated[str | None, Query(description="Default: the latest batch's.")] = None,
+    last: Annotated[int | None, Query(ge=1, description="Only the newest few batches.")] = None,
+) -> History:
+    """What `pairwise history --json` prints: one tournament's batches, the oldest first."""
+    return history.history(name, last=last, store=store)
+
+
 @router.get("/batches/{batch}")
 def show(_: Reader, batch: BatchId, store: OpenStore) -> Result:
     """What `pairwise show --json` prints. `pairs` and `spend` move while the batch runs."""
@@ -111,7 +126,11 @@ def ranking(_: Reader, batch: BatchId, service: OpenService) -> BatchRanking:
         reasons = "".join(f"\n{reason}" for reason in result.reasons)
         raise ConflictError(f"Batch {batch} is {result.status}, so it has no ranking.{reasons}")
     return BatchRanking(
-        **dict(result.rankings), batch=batch, notices=result.notices, revised=revised
+        **dict(result.rankings),
+        batch=batch,
+        notices=result.notices,
+        regressions=result.regressions,
+        revised=revised,
     )
 
 

@@ -4,12 +4,13 @@ from typing import Annotated
 
 from fastapi import Depends, Query, Response
 
-from pairwise.api import pairs, results
+from pairwise.api import losses, pairs, results
 from pairwise.errors import ConflictError, NotFoundError
 from pairwise.records.base import Record, dump
 from pairwise.records.inputs.tasks import Output, Task
 from pairwise.records.judging.calls import Call, PairId
 from pairwise.records.judging.outcomes import Basis
+from pairwise.records.results.scorecards import Losses
 from pairwise.records.settings.verifiers import Finding
 from pairwise.server.access import BatchId, OpenStore, Reader
 from pairwise.server.routes.conventions import After, Limit, Page, api_router, unknown_cursor
@@ -95,6 +96,30 @@ def list_pairs(
     )
     items = tuple(PairOutcome(**outcome._asdict()) for outcome in page.outcomes)
     return Page[PairOutcome](items=items, next=None if page.next is None else str(page.next))
+
+
+@router.get("/batches/{batch}/losses", response_model=Losses)
+def list_losses(
+    _: Reader,
+    batch: BatchId,
+    store: OpenStore,
+    candidate: str | None = None,
+    opponent: str | None = None,
+    tag: str | None = None,
+    offset: Annotated[int, Query(ge=0)] = 0,
+    limit: Limit = 20,
+) -> Response:
+    """What `pairwise losses --json` prints. A conflict unless the batch is trusted or released."""
+    found = losses.losses(
+        batch,
+        candidate=candidate,
+        opponent=opponent,
+        tag=tag,
+        limit=limit,
+        offset=offset,
+        store=store,
+    )
+    return Response(dump(found), media_type="application/json")  # Reasons may be broken Unicode.
 
 
 @router.get("/batches/{batch}/pair", response_model=PairDetail)

@@ -21,6 +21,7 @@ from pairwise.store.batches.inputs import (
     read_anchors,
     read_inputs,
     read_task,
+    read_tasks,
 )
 from pairwise.store.batches.lease import (
     NOW,
@@ -108,6 +109,9 @@ class Batches:
 
     def anchors(self, batch: str) -> tuple[Anchor, ...]:
         return read_anchors(self._database, batch)
+
+    def tasks(self, batch: str) -> tuple[Task, ...]:
+        return read_tasks(self._database, batch)
 
     def task(self, batch: str, task: str) -> Task | None:
         return read_task(self._database, batch, task)
@@ -262,8 +266,21 @@ def insert_batch(
 
 
 def result_columns(result: Result) -> dict[str, object]:
-    headline = result.rankings.overall.summary if result.rankings else " ".join(result.reasons[:1])
-    return {"status": result.status, "headline": headline, "result": dump(result)}
+    return {"status": result.status, "headline": _headline(result), "result": dump(result)}
+
+
+def _headline(result: Result) -> str:
+    """Lists show its first sentence, so a regression is part of that."""
+    if result.rankings is None:
+        return " ".join(result.reasons[:1])
+    summary = result.rankings.overall.summary
+    if not (worse := result.worse_on_tags):
+        return summary
+    name, rival, tag = worse[0].candidate, worse[0].against, worse[0].tag
+    more = sum((each.candidate, each.against) == (name, rival) for each in worse) - 1
+    where = f"{tag} and {more:,} more" if more else tag
+    first, _, rest = summary.partition(". ")
+    return f"{first.removesuffix('.')}; {name} is worse than {rival} on {where}. {rest}".rstrip()
 
 
 def _update(lease: Lease) -> sa.Update:

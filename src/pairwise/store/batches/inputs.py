@@ -41,9 +41,13 @@ def insert_tasks(connection: sa.Connection, batch: str, inputs: Inputs) -> None:
 
 def read_inputs(database: Database, batch: str) -> Inputs:
     rest = Inputs.model_validate_json(_blob(database, batch, batches.c.inputs))
-    rows = database.rows(_TASKS.order_by(tasks.c.position), {"batch": batch})
-    frozen = tuple(Task.model_validate_json(row.body) for row in rows)
+    frozen = read_tasks(database, batch)
     return rest.model_copy(update={"tasks": frozen, "anchors": read_anchors(database, batch)})
+
+
+def read_tasks(database: Database, batch: str) -> tuple[Task, ...]:
+    rows = database.rows(_TASKS.order_by(tasks.c.position), {"batch": batch})
+    return tuple(Task.model_validate_json(row.body) for row in rows)
 
 
 def read_anchors(database: Database, batch: str) -> tuple[Anchor, ...]:

@@ -59,6 +59,13 @@ class Outcomes:
             yield from map(Outcome._make, rows)
             query = first.where(sa.tuple_(*key) > rows[-1][: len(key)])
 
+    def of_candidate(
+        self, batch: str, candidate: str, opponent: str | None = None
+    ) -> list[Outcome]:
+        """All of one candidate's pairs, or those with one opponent, the clearest first."""
+        most = MAX_INTEGER - 1
+        return self.page(batch, candidate=candidate, opponent=opponent, limit=most).outcomes
+
     def one(self, batch: str, pair: PairId) -> Outcome | None:
         if not 0 <= pair.trial <= MAX_INTEGER:
             return None

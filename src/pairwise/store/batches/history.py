@@ -1,0 +1,62 @@
+"""All the batches of one tournament, read at once."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from pairwise.records.base import dump
+from pairwise.records.judging.plans import Setup
+from pairwise.records.results.batch import Result
+from pairwise.records.settings.gates import GateVerdict
+from pairwise.store.batches.lease import STATE, status_of
+from pairwise.store.batches.short_names import SHORT_NAME
+from pairwise.store.database import Database
+from pairwise.store.review.queue_tables import items, labels
+from pairwise.store.schema import batches, leases
+
+_CHUNK = 50
+_NEWEST_FIRST = batches.c.created.desc(), batches.c.id.desc()
+
+
+class StoredBatch(NamedTuple):
+    result: Result
+    """As it was last written, under today's status, and without decisions."""
+    setup: Setup
+    gate_verdict: GateVerdict | None
+    labels: int
+
+
+class TournamentHistory:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def names(self) -> list[str]:
+        """Of the tournaments, the one that ran last first."""
+        query = sa.select(batches.c.name).group_by(batches.c.name)
+        return list(self._database.values(query.order_by(sa.func.max(batches.c.created).desc())))
+
+    def of(self, name: str, *, last: int | None, until: str | None) -> Iterator[StoredBatch]:
+        """The `last` few up to the batch `until`, the oldest first."""
+        query = sa.select(batches.c.id).where(batches.c.name == name).order_by(*_NEWEST_FIRST)
+        ids = list(self._database.values(query))
+        ids = ids[ids.index(until) if until in ids else 0 :][:last][::-1]
+        counts = sa.select(items.c.batch, sa.func.count()).join_from(labels, items)
+        labelled = {row[0]: row[1] for row in self._database.rows(counts.group_by(items.c.batch))}
+        columns = batches.c.id, batches.c.result, batches.c.setup, batches.c.gate_verdict
+        whole = sa.select(*STATE, *columns, SHORT_NAME).select_from(batches.join(leases))
+        for start in range(0, len(ids), _CHUNK):
+            chunk = whole.where(batches.c.id.in_(ids[start : start + _CHUNK]))
+            for row in reversed(self._database.rows(chunk.order_by(*_NEWEST_FIRST))):
+                now = {"status": status_of(row), "short_name": row.short_name}
+                yield StoredBatch(
+                    Result.model_validate_json(row.result).model_copy(update=now),
+                    Setup.model_validate_json(row.setup),
+                    GateVerdict.model_validate_json(kept) if (kept := row.gate_verdict) else None,
+                    labelled.get(row.id, 0),
+                )
+
+    def keep_gate_verdict(self, batch: str, verdict: GateVerdict) -> None:
+        update = batches.update().where(batches.c.id == batch)
+        with self._database.write() as connection:
+            connection.execute(update.values(gate_verdict=dump(verdict)))
