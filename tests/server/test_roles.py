@@ -9,6 +9,8 @@ OPERATORS = {
     "POST /api/v1/batches",
     "POST /api/v1/batches/{batch}/cancel",
     "POST /api/v1/batches/{batch}/resume",
+    "POST /api/v1/batches/{batch}/explanations",
+    "GET /api/v1/batches/{batch}/explanations/plan",
     "POST /batches/{batch}/cancel",
     "POST /batches/{batch}/resume",
     "GET /submit",

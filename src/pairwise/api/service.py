@@ -10,7 +10,9 @@ from typing import TypeVar
 from pairwise.batch.imported import may_run
 from pairwise.errors import ConflictError, InputError
 from pairwise.launch.attempt import check_changes
+from pairwise.launch.detached_explanation import launch_explanation
 from pairwise.records.results.batch import Result
+from pairwise.records.results.explanations import Explanation, ExplanationPlan, ExplanationRequest
 from pairwise.records.results.scorecards import Scorecard
 from pairwise.records.review.audits import Revision
 from pairwise.records.service.orders import Changes
@@ -27,6 +29,7 @@ from pairwise.service.shared_results import shared_gate, shared_scorecard, stamp
 from pairwise.service.submit import submit
 from pairwise.service.submitted_inputs import check_budget
 from pairwise.store.store import Location, Store, StoreRef, open_store
+from pairwise.traits.explainer import Explainer
 
 T = TypeVar("T")
 
@@ -83,6 +86,24 @@ class Service:
         store.launches.add(result.batch)
         return result
 
+    def plan_explanation(self, batch: str, asked: ExplanationRequest) -> ExplanationPlan:
+        return self._explainer(batch, asked).plan
+
+    def explain(self, batch: str, asked: ExplanationRequest, caller: Caller) -> Explanation:
+        """One that takes no call is complete. Any other is `running`, in a process of its own."""
+        explainer = self._explainer(batch, asked)
+        if not explainer.plan.calls:
+            return explainer.run(None, None)
+        if self.scheduler.address:
+            raise ConflictError(
+                "This service calls models only through its cluster, which makes no explanations.\n"
+                "Ask for `counts_only`, or run `pairwise explain` where the judge can be reached."
+            )
+        self._store.explanations.reserve(begun := explainer.begun(), self.scheduler.at_once)
+        launch_explanation(self._store, begun, asked.tasks, explainer.plan.budget)
+        _log.info("%r asked for an explanation of batch %r.", caller.name, batch)
+        return begun
+
     def ranking(self, batch: str) -> tuple[Result, Revision | None]:
         """A result and, if it has a ranking, that ranking with people's labels."""
         result = result_of(self._store, batch)
@@ -95,6 +116,13 @@ class Service:
     def scorecard(self, batch: str, render: Callable[[Scorecard], T]) -> tuple[T, bool]:
         """What `render` makes of a scorecard, and whether that was whole. Both are kept."""
         return shared_scorecard(self._store, batch, render)
+
+    def _explainer(self, batch: str, asked: ExplanationRequest) -> Explainer:
+        check_budget(asked, ceiling := self._ceiling(batch))
+        limits = {name: getattr(asked, name) or most for name, most in ceiling}
+        with self._planning:
+            result = result_of(self._store, batch)
+            return Explainer(self._store, result, asked.model_copy(update=limits))
 
     def _offer_for(self, tournament: Tournament) -> Offer | None:
         return self.offers.get(next(iter(tournament.judges)))

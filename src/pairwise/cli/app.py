@@ -19,6 +19,7 @@ from pairwise.cli.commands import (
     cluster,
     compare,
     confirm,
+    explain,
     gate,
     history,
     import_export,
@@ -49,6 +50,7 @@ app.command()(show.show)
 app.command()(confirm.confirm)
 app.command()(gate.gate)
 app.command()(report.report)
+app.command()(explain.explain)
 app.command()(rank.rank)
 app.command()(losses.losses)
 app.command()(compare.compare)

@@ -77,12 +77,12 @@ class HostedPackets:
 
 def _blocks(pair: Pair) -> dict[str, str]:
     a, b = _parts(pair.a), _parts(pair.b)
-    mark = _mark(pair.task, pair.reference or "", *a.values(), *b.values())
+    mark = mark_of(pair.task, pair.reference or "", *a.values(), *b.values())
     return {
-        "task": _fence("task", mark, pair.task),
-        "reference": _fence("reference", mark, pair.reference) if pair.reference else "",
-        "output_a": "\n".join(_fence(f"{part}_A", mark, text) for part, text in a.items()),
-        "output_b": "\n".join(_fence(f"{part}_B", mark, text) for part, text in b.items()),
+        "task": fence("task", mark, pair.task),
+        "reference": fence("reference", mark, pair.reference) if pair.reference else "",
+        "output_a": "\n".join(fence(f"{part}_A", mark, text) for part, text in a.items()),
+        "output_b": "\n".join(fence(f"{part}_B", mark, text) for part, text in b.items()),
     }
 
 
@@ -97,17 +97,17 @@ def _parts(side: Side) -> dict[str, str]:
 
 
 def _single(task: str, reference: str | None, output: str) -> str:
-    mark = _mark(task, reference or "", output)
-    known = _fence("reference", mark, reference) if reference else ""
-    return _joined(_fence("task", mark, task), known, _fence("output", mark, output))
+    mark = mark_of(task, reference or "", output)
+    known = fence("reference", mark, reference) if reference else ""
+    return _joined(fence("task", mark, task), known, fence("output", mark, output))
 
 
-def _mark(*texts: str) -> str:
+def mark_of(*texts: str) -> str:
     """The fences' ID. It is a hash of what they hold, so no output can contain it."""
     return hashlib.sha256("\0".join(sorted(texts)).encode()).hexdigest()[:12]
 
 
-def _fence(name: str, mark: str, text: str) -> str:
+def fence(name: str, mark: str, text: str) -> str:
     return f"<{name}-{mark}>\n{text}\n</{name}-{mark}>"
 
 

@@ -77,7 +77,7 @@ class Packets:
         over = len(output) > self._judge.max_output_chars
         if over and self._judge.overflow == "fail":
             return self._too_long(len(output))
-        output = _cut(output, self._judge.max_output_chars)
+        output = cut_middle(output, self._judge.max_output_chars)
         return Packet(self._criterion_prompt(criterion, task, reference, output), cut=over)
 
     def verdict(self, answer: str | dict[str, float], packet: Packet) -> Reply:
@@ -114,7 +114,7 @@ class Packets:
         room, cut = self._judge.max_output_chars, {}
         for index, (name, text) in enumerate(sorted(parts.items(), key=lambda p: len(p[1]))):
             share = min(len(text), room // (len(parts) - index))
-            cut[name], room = _cut(text, share), room - share
+            cut[name], room = cut_middle(text, share), room - share
         return side.model_copy(update=cut)
 
     def _too_long(self, size: int) -> Failure:
@@ -125,7 +125,7 @@ class Packets:
         )
 
 
-def _cut(text: str, keep: int) -> str:
+def cut_middle(text: str, keep: int) -> str:
     if len(text) <= keep:
         return text
     head, gone = keep // 2, len(text) - keep

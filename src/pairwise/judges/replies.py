@@ -19,7 +19,7 @@ _GRADES = {"pass": True, "fail": False}
 def verdict_schema(dimensions: Collection[str]) -> dict[str, JsonValue]:
     """The JSON Schema of a verdict. Reasons come first, so that they can inform the winner."""
     winner: JsonValue = {"type": "string", "enum": [*_WINNERS.values()]}
-    per_dimension = {"dimensions": _closed(dict.fromkeys(dimensions, winner))} if dimensions else {}
+    per_dimension = {"dimensions": closed(dict.fromkeys(dimensions, winner))} if dimensions else {}
     return _reply_schema({**per_dimension, "winner": winner})
 
 
@@ -31,10 +31,10 @@ def grade_schema() -> dict[str, JsonValue]:
 def _reply_schema(answer: dict[str, JsonValue]) -> dict[str, JsonValue]:
     reasons: JsonValue = {"type": "array", "items": {"type": "string"}}
     confidence: JsonValue = {"type": "number", "description": "From 0 to 1."}
-    return _closed({"reasons": reasons, **answer, "confidence": confidence})
+    return closed({"reasons": reasons, **answer, "confidence": confidence})
 
 
-def _closed(properties: dict[str, JsonValue]) -> dict[str, JsonValue]:
+def closed(properties: dict[str, JsonValue]) -> dict[str, JsonValue]:
     return {
         "type": "object",
         "properties": properties,
@@ -45,7 +45,7 @@ def _closed(properties: dict[str, JsonValue]) -> dict[str, JsonValue]:
 
 def read_verdict(text: str, shown: str, dimensions: Collection[str]) -> Verdict | Failure:
     """The verdict in `text`. `shown` is what the judge read, and so might have quoted."""
-    found = _the_object(text, shown, "winner")
+    found = the_object(text, shown, "winner")
     if isinstance(found, Failure):
         return found
     given = found.get("dimensions")
@@ -61,7 +61,7 @@ def read_verdict(text: str, shown: str, dimensions: Collection[str]) -> Verdict 
 
 def read_grade(text: str, shown: str) -> Grade | Failure:
     """The grade in `text`. `shown` is what the judge read, and so might have quoted."""
-    found = _the_object(text, shown, "grade")
+    found = the_object(text, shown, "grade")
     if isinstance(found, Failure):
         return found
     return _validated(Grade, found, passed=_GRADES.get(_word(found["grade"])))
@@ -89,7 +89,7 @@ def _validated(kind: type[R], found: dict[str, Any], **answer: object) -> R | Fa
         return Failure(kind="unparseable", detail=f"missing or invalid: {', '.join(fields)}")
 
 
-def _the_object(text: str, shown: str, field: str) -> dict[str, Any] | Failure:
+def the_object(text: str, shown: str, field: str) -> dict[str, Any] | Failure:
     """The one JSON object with `field` that is the judge's own."""
     pieces = answer_pieces(text)
     if pieces is None:

@@ -33,4 +33,5 @@ def scorecard_of(
         examples=telling_examples(store, result, rules.incumbent, gates),
         revised=revised,
         history=history if len(history.batches) > 1 else None,
+        explanations=store.explanations.of(result.batch),
     )

@@ -91,10 +91,10 @@ def estimated(cost: float | None) -> str:
     return f"for about {dollars(cost)}" if cost else "at no charge"
 
 
-def spent(spend: "Spend") -> str:
+def spent(spend: "Spend", noun: str = "judge call") -> str:
     tokens = spend.input_tokens + spend.output_tokens
     cost = f", {'over ' * bool(spend.unpriced_calls)}{dollars(spend.cost)}" if spend.cost else ""
-    return f"{count(spend.calls, 'judge call')}, {tokens:,} tokens{cost}"
+    return f"{count(spend.calls, noun)}, {tokens:,} tokens{cost}"
 
 
 def figure_text(figure: "Figure", value: float) -> str:

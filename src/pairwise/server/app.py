@@ -15,7 +15,16 @@ from pairwise.server.addresses import Origins
 from pairwise.server.errors import ErrorBody, problem_of
 from pairwise.server.metrics import Measured, Metrics
 from pairwise.server.request_guard import SECURITY_HEADERS, Guard
-from pairwise.server.routes import batches, confirm, judges, operations, pairs, queue, review
+from pairwise.server.routes import (
+    batches,
+    confirm,
+    explanations,
+    judges,
+    operations,
+    pairs,
+    queue,
+    review,
+)
 
 _FOR_PROGRAMS = ("/api/", "/openapi.json", "/metrics", "/health")
 
@@ -35,7 +44,7 @@ def create_app(service: Service, origins: Origins) -> FastAPI:
     app.add_middleware(Measured, metrics=app.state.metrics)
     for kind in HTTPException, RequestValidationError, PairwiseError, Exception:
         app.add_exception_handler(kind, _refuse)
-    for module in batches, pairs, review, confirm, queue, judges, operations, sign_in:
+    for module in batches, explanations, pairs, review, confirm, queue, judges, operations, sign_in:
         app.include_router(module.router)
     app.include_router(pages.router, include_in_schema=False)
     return app

@@ -36,7 +36,7 @@ class Scheduler:
         """`address` is a Ray cluster's Jobs API. Without it, each driver starts a local Ray."""
         self.address = address
         self._store, self._launches = store, store.launches
-        self._location, self._at_once = store.location, at_once
+        self._location, self.at_once = store.location, at_once
         self._starting: set[Launch] = set()
         self._renewed = 0.0
         self._lock, self._wake = threading.Lock(), threading.Event()
@@ -100,7 +100,7 @@ class Scheduler:
                 waiting = True
             elif self._store.batches.status(each.batch) != "running":
                 self._launches.remove(each)
-        while waiting and (turn := self._launches.claim_next(self._at_once)):
+        while waiting and (turn := self._launches.claim_next(self.at_once)):
             self._starting.add(turn)
             threading.Thread(target=self._start, args=[turn], daemon=True).start()
 

@@ -77,6 +77,7 @@ def stamped(store: Store, result: Result) -> Ranked:
     now = datetime.now(UTC)
     stamp = (
         store.queue.label_count(result.batch),
+        *((each.created, each.status) for each in store.explanations.of(result.batch)),
         result.people,
         *(judge.approved for judge in result.judges),
         *(mark and (mark.at, (now - mark.at).days) for mark in marks),
@@ -96,7 +97,8 @@ def shared_gate(store: Store, batch: str) -> GateResult:
 def shared_scorecard(store: Store, batch: str, render: Callable[[Scorecard], T]) -> tuple[T, bool]:
     """Also whether it is whole: it lacks gates, examples and revision until they are worked out."""
     if store.batches.status(batch) not in ("trusted", "released"):
-        return render(Scorecard.of(result_of(store, batch))), True
+        card, found = Scorecard.of(result_of(store, batch)), store.explanations.of(batch)
+        return render(card.model_copy(update={"explanations": found})), True
     ranked = stamped(store, with_people(with_credentials(_final(store, batch), store), store))
     whole: Future[T] = ranked.once(_whole, render, ranked.checked(), ranked.revised())
     if wait([whole], _PATIENCE_SECONDS).done:

@@ -18,7 +18,7 @@ from sqlalchemy import (
 
 from pairwise.store.backends.text import Text as Text
 
-REVISION = "0005"
+REVISION = "0006"
 """The newest migration."""
 
 MAX_INTEGER = 2**31 - 1
@@ -197,6 +197,28 @@ quarantines = Table(
     Column("provisional", Text),
     Column("if_released", Text, nullable=False),
 )
+
+explanations = Table(
+    "explanations",
+    metadata,
+    Column("batch", Text, ForeignKey("batches.id"), primary_key=True),
+    Column("first", Text, primary_key=True),  # The two candidates, in alphabetical order.
+    Column("second", Text, primary_key=True),
+    Column("body", Text, nullable=False),
+    Column("holder", Text),  # This and the rest are as in `leases`.
+    Column("until", Double, nullable=False),
+    Column("committed_calls", BigInteger, nullable=False),
+    Column("committed_cost", Double, nullable=False),
+)
+
+explanation_calls = Table(
+    "explanation_calls",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("batch", Text, ForeignKey("batches.id"), nullable=False, index=True),
+    Column("body", Text, nullable=False),
+)
+"""They are apart from `calls`, since they are no verdicts, and no part of the batch's cost."""
 
 judge_versions = Table(
     "judge_versions",

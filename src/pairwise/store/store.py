@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pairwise.errors import StoreError, StoreLostError
 from pairwise.store.batches.batches import Batches
 from pairwise.store.batches.calls import Calls
+from pairwise.store.batches.explanations import Explanations
 from pairwise.store.batches.history import TournamentHistory
 from pairwise.store.batches.lease import Lease
 from pairwise.store.batches.outcomes import Outcomes
@@ -37,6 +38,7 @@ class Store:
         self.outputs = Outputs(database)
         self.outcomes = Outcomes(database)
         self.calls = Calls(database)
+        self.explanations = Explanations(database)
         self.calibrations = Calibrations(database)
         self.judges = Judges(database)
         self.queue = Queue(database)

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pairwise.records.base import Record, Share
 from pairwise.records.results.batch import Result
+from pairwise.records.results.explanations import Explanation
 from pairwise.records.results.history import History
 from pairwise.records.review.audits import Revision
 from pairwise.records.settings.gates import GateResult
@@ -100,6 +101,8 @@ class Scorecard(Record):
     """The ranking with people's labels. Null until a pair has one."""
     history: History | None = None
     """This batch and those just before it. Null for a tournament's first."""
+    explanations: tuple[Explanation, ...] = ()
+    """What `explain` has found, the newest first."""
 
     @classmethod
     def of(cls, result: Result, revised: Revision | None = None) -> "Scorecard":

@@ -14,6 +14,7 @@ from pairwise.records.judging.calls import Call
 from pairwise.records.judging.outcomes import Outcome
 from pairwise.records.judging.plans import Plan, Setup
 from pairwise.records.results.batch import Result
+from pairwise.records.results.explanations import Explanation, TraitCall
 from pairwise.records.review.audits import Audit
 from pairwise.records.review.promotions import Promotion
 from pairwise.records.review.quarantines import Provisional, Quarantine
@@ -77,6 +78,8 @@ class ExportLine(Record):
     output: ExportedOutput | None = None
     call: Call | None = None
     outcome: Outcome | None = None
+    explanation: Explanation | None = None
+    trait_call: TraitCall | None = None
     item: ExportedItem | None = None
     label: HumanLabel | None = None
     promotion: Promotion | None = None

@@ -27,6 +27,7 @@ from pairwise.report.outlines import (
 )
 from pairwise.report.outlines.cautions import cautions
 from pairwise.report.outlines.claims import claims
+from pairwise.report.outlines.explanation import explanation_sections
 from pairwise.report.outlines.headline import headline
 from pairwise.report.outlines.labels import revision
 from pairwise.report.outlines.versions import decisions
@@ -130,6 +131,7 @@ def _sections(card: Scorecard) -> Iterator[Section]:
         )
         dimensions = ranking.breakdown("dimension", rankings.by_dimension)
         yield Section(people.titled("Dimensions", overall), [*dimensions], detail=True)
+    yield from explanation_sections(card.explanations)
     details = {
         "Over time": history.over_time(card.history) if card.history else (),
         "Criteria": candidates.criteria(field),

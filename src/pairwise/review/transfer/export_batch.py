@@ -119,6 +119,8 @@ def _records(
         yield "output", kept
     yield from (("call", call) for call in store.calls.of(batch))
     yield from (("outcome", outcome) for outcome in store.batches.outcomes(batch))
+    yield from (("explanation", each) for each in store.explanations.of(batch))
+    yield from (("trait_call", call) for call in store.explanations.calls(batch))
     yield from (("item", ExportedItem(item=item, case=case)) for item, case in queue.items)
     yield from (("label", label) for label in queue.labels)
     yield from (("promotion", promotion) for promotion in queue.promotions)

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, TypeVar
 from pydantic import ValidationError
 
 from pairwise.errors import InputError
+from pairwise.judges.trait_prompts import SHOWN_BY
 from pairwise.readers.problems import short
 from pairwise.records.base import Record
 from pairwise.records.inputs.frozen import Inputs
@@ -18,6 +19,7 @@ from pairwise.records.judging.calls import Call, PairId
 from pairwise.records.judging.outcomes import Outcome
 from pairwise.records.judging.pairs import Failure
 from pairwise.records.results.batch import Result
+from pairwise.records.results.explanations import Explanation, TraitCall
 from pairwise.records.review.batch_exports import MAX_LINE, OPENING, ExportHead, ExportLine
 from pairwise.records.review.promotions import QueueDump
 from pairwise.records.review.queue import Case, Item
@@ -101,6 +103,27 @@ class ExportFile:
             possible = all(0 <= (share or 0) <= 1 for share in shares)
             self._require(possible and unscored == (outcome.score is None), "the score is wrong")
             yield outcome
+
+    def explanations(self) -> Iterator[Explanation]:
+        result = self.head.result
+        names = {candidate.name for candidate in self.head.setup.tournament.candidates}
+        for each in self._section("explanation"):
+            both = frozenset((each.candidate, each.opponent))
+            own = each.batch == result.batch and len(both & names) == 2
+            own &= all(trait.more_in in both for trait in each.traits)
+            self._require(own, "the explanation is not the batch's")
+            self._require(0 <= each.spend.calls <= MAX_INTEGER, "the usage is impossible")
+            wins = any(trait.wins_with or trait.wins_otherwise for trait in each.traits)
+            self._require(bool(result.rankings) or not wins, "a batch without a ranking has wins")
+            self._once("explanation", both)
+            yield each
+
+    def trait_calls(self) -> Iterator[TraitCall]:
+        for call in self._section("trait_call"):
+            answers = call.reply if call.step == "measure" else ()
+            possible = isinstance(answers, Failure) or SHOWN_BY.keys() >= set(answers)
+            self._require(possible, "no model can have answered this")
+            yield call
 
     def queue(self) -> QueueDump:
         """The last part, so this also sees that the file ends where it should."""

@@ -9,11 +9,13 @@ import sqlalchemy as sa
 from pairwise.records.inputs.frozen import Inputs
 from pairwise.records.judging.calls import Call
 from pairwise.records.judging.outcomes import Outcome
+from pairwise.records.results.explanations import Explanation, TraitCall
 from pairwise.records.review.batch_exports import ExportHead
 from pairwise.records.review.promotions import QueueDump
 from pairwise.records.versions.history import Decision
 from pairwise.store.batches.batches import insert_batch
 from pairwise.store.batches.calls import insert_calls
+from pairwise.store.batches.explanations import insert_explanations, insert_trait_calls
 from pairwise.store.batches.outcomes import insert_outcomes
 from pairwise.store.batches.outputs import StoredOutput
 from pairwise.store.batches.quarantines import Held, insert_decisions
@@ -31,6 +33,8 @@ class Arrival(Protocol):
     def outputs(self) -> Iterable[StoredOutput]: ...
     def calls(self) -> Iterable[Call]: ...
     def outcomes(self) -> Iterable[Outcome]: ...
+    def explanations(self) -> Iterable[Explanation]: ...
+    def trait_calls(self) -> Iterable[TraitCall]: ...
     def queue(self) -> QueueDump: ...
 
 
@@ -56,6 +60,8 @@ class Transfers:
             insert_batch(connection, head.result, head.setup, arrival.inputs(), arrival.outputs())
             insert_calls(connection, batch, arrival.calls())
             insert_outcomes(connection, batch, arrival.outcomes())
+            insert_explanations(connection, arrival.explanations())
+            insert_trait_calls(connection, batch, arrival.trait_calls())
             restore_queue(connection, batch, arrival.queue())
             insert_decisions(connection, batch, [*head.result.decisions, *decided])
             if head.quarantine:

@@ -1,0 +1,1 @@
+"""How two candidates' outputs differ: traits that are counted, and traits that a model proposes."""
