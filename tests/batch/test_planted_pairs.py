@@ -136,3 +136,4 @@ def test_verdicts_that_carry_nothing_name_no_leader_and_pass_no_gate(memory_aren
     assert result.rankings.overall.leader is None
     assert result.rankings.overall.summary == result.uninformative
     assert result.uninformative.startswith("No leader")
+    assert pairwise.gate(store=arena.store).verdict == "inconclusive"

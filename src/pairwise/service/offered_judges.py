@@ -94,9 +94,7 @@ def read_offers(files: Sequence[Path], *, workers_here: bool) -> dict[str, Offer
 def _settings(file: Path) -> Tournament:
     document = read_yaml(file)
     if not isinstance(data := document.data(), dict):
-        raise InputError(
-            f"{file} has no `key: value` lines.\nGive it `name`, `judge` and `anchors`."
-        )
+        raise InputError(f"{file} has no `key: value` lines.\nGive it `name` and `judge`.")
     kept = {key: value for key, value in data.items() if key not in _CALLERS_KEYS}
     settings = validate(Tournament, kept | _NO_DATA, document.place)
     check_key_names(settings, document.place)

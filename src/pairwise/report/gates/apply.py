@@ -108,6 +108,11 @@ def _conditions(
             if refuted and rests_on_judge(gate) and found.verdict != "fail":
                 detail = f"People refute the judge, so this does not count: {found.detail}"
                 found = replace(found, verdict="fail", detail=detail)
+            elif measures.result.uninformative and rests_on_judge(gate) and found.verdict == "pass":
+                detail = (
+                    f"The verdicts carry no information, so this does not count: {found.detail}"
+                )
+                found = replace(found, verdict="inconclusive", detail=detail)
             yield Condition(
                 subject=subject, name=asks, inform=gate.inform, tag=gate.tag, **asdict(found)
             )

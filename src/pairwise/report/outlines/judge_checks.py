@@ -54,6 +54,11 @@ def scores(health: JudgeHealth) -> Iterator[Block]:
         {"check": each.name, "result": each.status.replace("_", " "), "evidence": each.evidence}
         for each in health.checks
     )
+    planted = [(f"{each.part} from another task", each) for each in health.planted if each.calls]
+    yield from tables(
+        {"planted mistake": name, ">caught": f"{found.right:,} of {found.calls:,}"}
+        for name, found in (*planted, *((each.defect, each) for each in health.defects))
+    )
     named = [(f"checked {_when(s.stage, s.after_pairs)}", s.score) for s in health.stages]
     named += [(f"category {name}", score) for name, score in health.categories.items()]
     if len(health.slices) > 1:
