@@ -34,7 +34,7 @@ def test_judge_that_picks_the_first_gives_ties_and_position_flips(arena):
     result = arena.run()
     assert {standing.rating for standing in result.ranking} == {1000}
     assert (result.judge.flip_rate, result.judge.first_position.rate) == (1, 1)
-    assert not result.rankings.overall.leader.separated
+    assert result.rankings.overall.leader is None
 
 
 def test_tags_and_dimensions_get_rankings_of_their_own(arena):

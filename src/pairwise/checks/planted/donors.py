@@ -47,7 +47,7 @@ class Original(NamedTuple):
         return Pair(task=task.prompt, reference=task.reference, a=shown, b=altered)
 
     def with_part_of(self, donor: "Original", part: Part) -> Pair:
-        changes = {part: getattr(donor.side, part)}
+        changes: dict[str, str] = {part: getattr(donor.side, part)}
         # The statistics go with the diff, which is the text where a candidate answers with a patch.
         if part == "diff" or (part == "text" and not (self.side.diff or donor.side.diff)):
             changes["diff_summary"] = donor.side.diff_summary
