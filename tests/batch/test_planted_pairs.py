@@ -50,7 +50,7 @@ def test_judge_that_reads_is_trusted_without_anchors_at_the_planned_cost(arena):
         ("good", 12, 0),
         ("poor", 0, 0),
     ]
-    assert "(`anchors`), which would" in result.judge.health.claim("unchanged").evidence
+    assert "add `anchors` to test" in result.judge.health.claim("unchanged").evidence
 
     again = arena.run()
     assert again.pairs.reused == 12

@@ -148,8 +148,7 @@ class AnchorAccuracy(Check):
     def explain(self) -> Explanation:
         if not self._counted:
             return Explanation(
-                "no known answers were given (`anchors`), which would test your own policies and "
-                "show a change during a run",
+                "add `anchors` to test your own policies, and to notice a change during a run",
                 tested=False,
             )
         if (now := score(self._calls())) is None:

@@ -153,7 +153,7 @@ class Monitor:
         if failed or waived:
             status = "failed" if failed else "waived"
             evidence = " and ".join(fault.summary for fault in failed or waived)
-            evidence += f": {told.evidence}" if told and told.tested else ""
+            evidence += f"; {told.evidence}" if told and told.tested else ""
         elif told:
             status, evidence = "passed" if told.tested else "not_tested", told.evidence
         else:

@@ -53,7 +53,7 @@ class PlantedPairs(Check):
     faults = (
         Fault(
             "planted",
-            "does not notice when part of an output is from another task",
+            "misses mistakes that were planted in the outputs",
             "made_pairs",
             remedy="Use a judge or a prompt that reads the whole output, and judge again.",
             needs_new_settings=True,
@@ -158,8 +158,8 @@ class PlantedPairs(Check):
                 )
             else:
                 note = (
-                    f"The judge does not read the {part}: in only {score} calls did it prefer an "
-                    f"output to a copy with the {part} of an unrelated task."
+                    f"The judge does not read the {part}: it preferred an output to a copy with "
+                    f"the {part} of an unrelated task in {score} calls."
                 )
             status = "ignored" if stands else "missed"
             found = found.model_copy(update={"status": status, "note": note})
