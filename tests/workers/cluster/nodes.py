@@ -112,6 +112,8 @@ class Cluster:
 
         def up(name):
             log = (self.folder / f"{name}.log").read_text()
+            if name != "head":
+                assert self._nodes["head"].poll() is None, (self.folder / "head.log").read_text()
             if self._nodes[name].poll() is not None:
                 failed.append(name)
                 assert failed.count(name) < 3, log
@@ -139,7 +141,9 @@ class Cluster:
         return [line for line in everything if any(sign in line for sign in signs)]
 
     def get(self, url):
-        return httpx.get(url, headers={"authorization": f"Bearer {self.token}"}, trust_env=False)
+        headers = {"authorization": f"Bearer {self.token}"}
+        # These are plain HTTP, and loading certificates for each poll would keep a core busy.
+        return httpx.get(url, headers=headers, trust_env=False, verify=False)
 
     def arena(self, tasks=60):
         """A tournament on the laptop, whose judge's key only the nodes have."""
