@@ -32,6 +32,6 @@ def scorecard_of(
         gates=gates,
         examples=telling_examples(store, result, rules.incumbent, gates),
         revised=revised,
-        history=history if len(history.batches) > 1 else None,
+        history=history if result.rankings and len(history.batches) > 1 else None,
         explanations=store.explanations.of(result.batch),
     )

@@ -100,7 +100,7 @@ class Scorecard(Record):
     revised: Revision | None = None
     """The ranking with people's labels. Null until a pair has one."""
     history: History | None = None
-    """This batch and those just before it. Null for a tournament's first."""
+    """This batch and those just before it. Null for a tournament's first, and without a ranking."""
     explanations: tuple[Explanation, ...] = ()
     """What `explain` has found, the newest first."""
 
