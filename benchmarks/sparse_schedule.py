@@ -33,12 +33,16 @@ def errors(world, schedules, runs):
     return [POINTS * np.sqrt(np.mean(found)) for found in squares]
 
 
-def quarter_of_the_calls(runs):
+def full_and_quarters():
+    """A round robin, and for a quarter of its calls: a sparse schedule, and fewer tasks."""
     everything = list(fixed.round_robin(TASKS, CANDIDATES))
     sparse = fixed.sparse(TASKS, CANDIDATES, max_pairs=len(everything) // 4)
-    fewer_tasks = [pairing for pairing in everything if pairing[0] < TASKS // 4]
+    return everything, sparse, [pairing for pairing in everything if pairing[0] < TASKS // 4]
+
+
+def quarter_of_the_calls(runs):
     for name, world in worlds(CANDIDATES).items():
-        full, thin, fewer = errors(world, [everything, sparse, fewer_tasks], runs)
+        full, thin, fewer = errors(world, full_and_quarters(), runs)
         print(
             f"{name:9} round robin {full:.1f} points; for a quarter of its calls: "
             f"sparse {thin / full:.2f}x, a quarter of the tasks {fewer / full:.2f}x"

@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.interval_coverage import coverage, pairings_of
 from benchmarks.simulation import World, frame_of, worlds
-from benchmarks.sparse_schedule import errors
+from benchmarks.sparse_schedule import errors, full_and_quarters
 from pairwise.ranking.rank import rank_outcomes
 
 
@@ -35,5 +35,5 @@ def test_among_equals_rank_ranges_and_leaders_are_rarely_wrong():
 
 
 def test_a_quarter_of_the_calls_costs_little_if_spread_over_tasks():
-    error = errors(worlds(20)["plain"], runs=25)
-    assert error["sparse"] <= 1.25 * error["round robin"] < error["fewer tasks"]
+    full, sparse, fewer_tasks = errors(worlds(20)["plain"], full_and_quarters(), runs=25)
+    assert sparse <= 1.25 * full < fewer_tasks

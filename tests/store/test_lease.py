@@ -117,7 +117,7 @@ def test_container_with_the_same_host_name_does_not_take_a_living_driver_for_dea
     apart = ["unshare", "--user", "--map-root-user", "--pid", "--fork"]
     if subprocess.run([*apart, "true"], capture_output=True).returncode:
         pytest.skip("needs the right to make a namespace")
-    ask = "import sys; from pairwise.store import holders; print(holders.has_ended(sys.argv[1]))"
+    ask = "import sys, pairwise.store.batches.lease_holders as h; print(h.has_ended(sys.argv[1]))"
     holder = lease_holders.new_holder()
     said = subprocess.check_output([*apart, sys.executable, "-c", ask, holder], text=True)
     assert said == "False\n"

@@ -68,7 +68,8 @@ def test_second_batch_buys_only_the_new_candidates_pairs(memory_arena):
     arena.field({"a": 1, "b": 2, "c": 3, "d": 4, "e": 5}, tasks=6)
     first = arena.run()
     assert (first.schedule, first.pairs.judged) == ("sparse", 30)
-    arena.field({"new": 6, "e": 5, "a": 1, "b": 2, "c": 3, "d": 4}, tasks=6)
+    arena.add("new", 6)
+    arena.settings["candidates"].reverse()
     second = arena.run()
     assert (second.pairs.judged, second.pairs.reused) == (36, 24)
 

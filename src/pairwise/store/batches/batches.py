@@ -61,7 +61,7 @@ class Batches:
     def find(self, wanted: str) -> str:
         """The id of a batch, from that id, its short name or the word `latest`."""
         query = sa.select(batches.c.id).order_by(*_NEWEST_FIRST).limit(1)
-        named = query.where(batches.c.id == sa.func.coalesce(batch_named(wanted), wanted))
+        named = query.where((batches.c.id == wanted) | (batches.c.id == batch_named(wanted)))
         if found := self._database.values(query if wanted == "latest" else named):
             return str(found[0])
         raise self._missing("no batches" if wanted == "latest" else f'no batch "{wanted}"')
