@@ -90,6 +90,14 @@ def test_rubric_does_not_excuse_a_judge_that_is_blind_without_it_too():
     assert fired(opened(Reader(without("diff")), custom_rubric=True)) == [("planted", "opening")]
 
 
+def test_rubric_is_no_excuse_if_the_calls_with_the_default_one_fail():
+    def judge(asked):
+        failure = Failure(kind="unparseable", detail="no JSON")
+        return [failure if question.default_rubric else verdict("tie") for question in asked]
+
+    assert statuses(opened(judge, custom_rubric=True)) == dict.fromkeys(PARTS, "missed")
+
+
 def test_release_waives_only_the_part_that_was_missed():
     waivers = list(waivers_for("j", opened(Reader(without("diff"))).report()))
     health = opened(Reader(without("diff")), waivers=waivers).report()

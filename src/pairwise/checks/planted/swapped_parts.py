@@ -176,7 +176,7 @@ class PlantedPairs(Check):
         if not self.context.custom_rubric:
             return None
         test = _ask_until_decided(self._cases(part, default_rubric=True), ask)
-        return None if test.decision == "missed" else f"{test.right} of {len(test.cases)}"
+        return f"{test.right} of {len(test.cases)}" if test.decision == "read" else None
 
 
 def _ask_until_decided(cases: Iterator[Case], ask: Ask) -> _Test:
