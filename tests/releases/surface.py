@@ -14,6 +14,7 @@ import typing
 from pathlib import Path
 from unittest.mock import patch
 
+import polars
 import typer
 import uvicorn
 from fastapi.routing import iter_route_contexts
@@ -42,7 +43,9 @@ def python():
 
 
 def _function(path, function, within=()):
-    hints, parameters = typing.get_type_hints(function), inspect.signature(function).parameters
+    # Records import polars only for the type checker.
+    hints = typing.get_type_hints(function, localns={"pl": polars})
+    parameters = inspect.signature(function).parameters
     for position, each in enumerate(p for p in parameters.values() if p.name != "self"):
         argument = f"{path}({each.name})"
         if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD):

@@ -97,7 +97,7 @@ class _Model:
         That is the same for all pairs, up to the cap and to luck in a uniform draw. A match whose
         judged pairs have no label is left out whole: its verified pairs are no sample of it.
         """
-        aimed = self._sum(1.0 * self.sample.labels.aimed[self.sample.labelled]) > 0
+        aimed = self._sum(self.sample.labels.aimed[self.sample.labelled].astype(np.float64)) > 0
         share = self.labels / np.maximum(self.judged, 1)
         uniform = self.labels[~aimed].sum() / max(self.judged[~aimed].sum(), 1)
         inverse = 1 / np.where(aimed, share, uniform)[self.match]

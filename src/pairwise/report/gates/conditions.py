@@ -211,7 +211,7 @@ def describe(gate: CandidateGate | JudgeGate, incumbent: str) -> str:
     asks = _asks(gate, incumbent)
     if gate.tag is None:
         return asks
-    if isinstance(gate, ApprovalGate | CalibrationGate):
+    if isinstance(gate, ApprovalGate | CalibrationGate | PeopleGate):
         return f"{asks} (as a whole, not for {gate.tag} alone)"
     return f"on {gate.tag}: {asks}"
 

@@ -43,7 +43,7 @@ def confirm(
 @router.post(
     "/batches/{batch}/confirm/sheet",
     response_class=Response,
-    responses={200: {"content": {"text/csv": {}}}},
+    responses={200: {"content": {"text/csv": {"schema": {"type": "string"}}}}},
 )
 def write_sheet(
     caller: Reviewer, batch: BatchId, store: OpenStore, size: SheetSize | None = None
