@@ -1,12 +1,13 @@
 """A batch's pairs, as of its last stop."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pairwise.records.inputs.tasks import Task
 from pairwise.records.judging.calls import Call, PairId
 from pairwise.records.judging.outcomes import Outcome
+from pairwise.records.results.pair_search import FoundPairs, Neighbours, PairFilter
 from pairwise.review.labels.items import queue_pair
-from pairwise.store.batches.outcomes import OutcomePage
+from pairwise.service import pair_search
 from pairwise.store.batches.outputs import StoredOutput
 from pairwise.store.store import StoreRef, open_store
 
@@ -18,10 +19,18 @@ class JudgedPair(NamedTuple):
     calls: list[Call]
 
 
-def list_pairs(batch: str, *, store: StoreRef = None, **filters: Any) -> OutcomePage:
-    """A page, the clearest first. `filters` are those of the store's `Outcomes.page`."""
+def list_pairs(
+    batch: str, wanted: PairFilter, *, after: int | None, limit: int, store: StoreRef = None
+) -> FoundPairs:
     with open_store(store) as opened:
-        return opened.outcomes.page(batch, **filters)
+        return pair_search.search_pairs(opened, batch, wanted, after, limit)
+
+
+def neighbours(
+    batch: str, pair: PairId, wanted: PairFilter, *, store: StoreRef = None
+) -> Neighbours | None:
+    with open_store(store) as opened:
+        return pair_search.neighbours(opened, batch, pair, wanted)
 
 
 def find_pair(batch: str, pair: PairId, *, store: StoreRef = None) -> JudgedPair | None:

@@ -37,9 +37,21 @@ def blind_exhibit(output: Shown, most: int) -> Exhibit:
     )
 
 
+def _room_for_each(events: Sequence[Said | Step], most: int) -> int | None:
+    """The length to which the longest texts must be cut for all to fit. None if they fit whole."""
+    texts = ((e.text,) if isinstance(e, Said) else (e.arguments, e.result or "") for e in events)
+    sizes = sorted(len(text) for own in texts for text in own)
+    for index, size in enumerate(sizes):
+        if size > (share := most // (len(sizes) - index)):
+            return max(share, _LEAST_CHARS)
+        most -= size
+    return None
+
+
 def _moments(events: Sequence[Said | Step], most: int) -> Iterator[Moment]:
-    each = max(most // max(min(len(events), MOST_MOMENTS), 1), _LEAST_CHARS)
-    gap = range(MOST_MOMENTS // 2, len(events) - MOST_MOMENTS // 2)
+    room = _room_for_each(events, most)
+    each = room or most
+    gap = range(MOST_MOMENTS // 2, len(events) - MOST_MOMENTS // 2 if room else 0)
     for index, event in enumerate(events):
         if index in gap:
             if index == gap.start:

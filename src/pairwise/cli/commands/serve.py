@@ -41,7 +41,7 @@ def serve(
     store: StoreOption = None,
 ) -> None:
     """Serve the web pages and the HTTP API."""
-    needed = "fastapi", "uvicorn", "python_multipart", "prometheus_client"
+    needed = "fastapi", "uvicorn", "python_multipart", "prometheus_client", "nh3"
     if not all(map(importlib.util.find_spec, needed)):
         raise MissingExtraError("server", "`pairwise serve`")
     import logging

@@ -1,5 +1,6 @@
 """One item of the queue: blind until the reviewer answers, then with the judge's verdict."""
 
+import sys
 from functools import partial
 from typing import Annotated, Any
 
@@ -134,12 +135,16 @@ def _show(
     reveal = review.reveal(item, who=reviewer, store=store) if blind.mine else None
     if reveal and again:
         typed, reveal = reveal.current[reviewer].note if typed is None else typed, None
+    whole = request.query_params.get("whole") == "true"
+    uncut = [blind_exhibit(output, sys.maxsize) for output in blind.outputs]
+    sides = uncut if whole else [blind_exhibit(output, OUTPUT_CHARS) for output in blind.outputs]
     return render(
         request,
         "revealed.html" if reveal else "blind.html",
         problem,
         item=blind,
-        sides=[blind_exhibit(output, OUTPUT_CHARS) for output in blind.outputs],
+        sides=sides,
+        uncut=links.queue(scope, item, again=again, whole=True) if sides != uncut else None,
         reveal=reveal,
         labels=reveal.current if reveal else {},
         scope=scope,

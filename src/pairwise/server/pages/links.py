@@ -16,8 +16,8 @@ def batch(name: str, part: str = "", /, **query: object) -> str:
     return page(f"/batches/{quote(name, safe='')}/{part}".removesuffix("/"), **query)
 
 
-def pair(of: str, which: PairId, *, part: str = "pair", provisional: bool = False) -> str:
-    return batch(of, part, **which._asdict(), provisional=provisional)
+def pair(of: str, which: PairId, /, *, part: str = "pair", **query: object) -> str:
+    return batch(of, part, **which._asdict(), **query)
 
 
 def judge(name: str, **query: object) -> str:

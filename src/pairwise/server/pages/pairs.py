@@ -1,14 +1,15 @@
 """A batch's pairs, and one pair with every reply of its judges."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+import sys
+from typing import Annotated, Any, Literal, NamedTuple
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
 from pairwise.api import pairs, results
 from pairwise.records.judging.calls import PairId
 from pairwise.records.judging.outcomes import Outcome
-from pairwise.report.outline import Cell, Table, table_of
+from pairwise.records.results.pair_search import MAX_SEARCH, LabelState, PairFilter, PairResult
+from pairwise.report.outline import Cell
 from pairwise.report.output_display import exhibit_of
 from pairwise.server.access import BatchId, OpenStore, Reader, Reviewer
 from pairwise.server.pages import links
@@ -29,11 +30,44 @@ _KINDS: dict[str, tuple[str, dict[str, Any]]] = {
 """The choices of a filter, each with its label and what it asks the store for."""
 
 
+class Chosen(NamedTuple):
+    """A filter as the form and the address hold it. An empty field asks for nothing."""
+
+    candidate: str = ""
+    opponent: str = ""
+    result: Literal[PairResult, ""] = ""
+    kind: str = ""
+    tag: str = ""
+    label: Literal[LabelState, ""] = ""
+    search: str = ""
+    only: str = ""
+    """A task's id. On the page of one pair, `task` is that pair's."""
+
+    def filter(self) -> PairFilter:
+        given: dict[str, Any] = {name: value or None for name, value in self._asdict().items()}
+        kind = _KINDS.get(given.pop("kind"), ("", {}))[1]
+        return PairFilter(task=given.pop("only"), **given, **kind)
+
+
+async def _chosen(
+    candidate: str = "",
+    opponent: str = "",
+    result: Literal[PairResult, ""] = "",
+    kind: str = "",
+    tag: str = "",
+    label: Literal[LabelState, ""] = "",
+    search: Annotated[str, Query(max_length=MAX_SEARCH)] = "",
+    only: str = "",
+) -> Chosen:
+    return Chosen(candidate, opponent, result, kind, tag, label, search.strip(), only)
+
+
 async def _pair(task: str, left: str, right: str, trial: int = 0) -> PairId:
     return PairId(task, trial, left, right)
 
 
 Pair = Annotated[PairId, Depends(_pair)]
+Filter = Annotated[Chosen, Depends(_chosen)]
 
 
 @router.get("/batches/{batch}/pairs")
@@ -42,10 +76,7 @@ def pairs_page(
     request: Request,
     store: OpenStore,
     batch: BatchId,
-    candidate: str = "",
-    opponent: str = "",
-    result: Literal["", "won", "lost"] = "",
-    kind: str = "",
+    chosen: Filter,
     task: str = "",
     after: int | None = None,
     provisional: bool = False,
@@ -53,29 +84,18 @@ def pairs_page(
     head = results.state(batch, store=store)
     if not (head.ranked or provisional):
         return render(request, "withheld.html", head=head, query=request.url.query)
-    page = pairs.list_pairs(
-        batch,
-        store=store,
-        candidate=candidate or None,
-        opponent=opponent or None,
-        won=result == "won" if result else None,
-        task=task or None,
-        after=after,
-        limit=PAGE_SIZE,
-        **_KINDS[kind][1] if kind in _KINDS else {},
-    )
-    chosen = {"candidate": candidate, "opponent": opponent, "result": result}
-    chosen |= {"kind": kind, "task": task}
-    more = links.batch(batch, "pairs", **chosen, provisional=provisional, after=page.next)
+    chosen = chosen._replace(only=task or chosen.only)
     return render(
         request,
         "pairs.html",
         head=head,
         chosen=chosen,
+        kept=chosen._asdict() | {"provisional": provisional},
         names={each.name: each.name for each in results.settings(batch, store=store).candidates},
         kinds={name: label for name, (label, _) in _KINDS.items()},
-        table=_table(batch, page.outcomes, provisional),
-        more=None if page.next is None else more,
+        found=pairs.list_pairs(batch, chosen.filter(), after=after, limit=PAGE_SIZE, store=store),
+        result_of=_result,
+        basis_of=_basis,
     )
 
 
@@ -86,7 +106,9 @@ def pair_page(
     store: OpenStore,
     batch: BatchId,
     pair: Pair,
+    chosen: Filter,
     provisional: bool = False,
+    whole: bool = False,
 ) -> Response:
     head = results.state(batch, store=store)
     if not (head.ranked or provisional):
@@ -94,6 +116,8 @@ def pair_page(
     if (found := pairs.find_pair(batch, pair, store=store)) is None:
         raise HTTPException(404, f"Batch {batch} has no such pair.")
     outcome = found.outcome
+    uncut = [exhibit_of(each, sys.maxsize) for each in found.outputs]
+    sides = uncut if whole else [exhibit_of(each, OUTPUT_CHARS) for each in found.outputs]
     return render(
         request,
         "pair.html",
@@ -102,7 +126,11 @@ def pair_page(
         result=_result(outcome),
         basis=_basis(outcome),
         task=found.task,
-        sides=[exhibit_of(each, OUTPUT_CHARS) for each in found.outputs],
+        sides=sides,
+        is_cut=sides != uncut,
+        whole=whole,
+        kept=chosen._asdict() | {"provisional": provisional},
+        place=pairs.neighbours(batch, outcome.pair, chosen.filter(), store=store),
         calls=sorted(found.calls, key=lambda call: (call.judge, call.swapped)),
     )
 
@@ -113,22 +141,6 @@ def queue_form(_: Reviewer, store: OpenStore, batch: BatchId, pair: Pair) -> Res
     return go_to(links.page(f"/queue/{item}", batch=batch))
 
 
-def _table(batch: str, outcomes: Sequence[Outcome], provisional: bool) -> Table:
-    return table_of(
-        {
-            "task": Cell(
-                each.task,
-                f"trial {each.trial}" if each.trial else "",
-                link=links.pair(batch, each.pair, provisional=provisional),
-            ),
-            "outcome": _result(each),
-            "by": _basis(each),
-            "confidence": f"{each.confidence or 0:.2f}" if each.basis == "judge" else "",
-        }
-        for each in outcomes
-    )
-
-
 def _result(outcome: Outcome) -> str:
     left, right, score = outcome.left, outcome.right, outcome.score
     if score is None:
@@ -137,7 +149,7 @@ def _result(outcome: Outcome) -> str:
         return f"{left} ties with {right}"
     winner, loser = (left, right) if score > 0.5 else (right, left)
     share = max(score, 1 - score)
-    return f"{winner} beats {loser}" + f", scoring {share:.2f}" * (share < 1)
+    return f"{winner} beats {loser}" + f", scoring {share:.2f} of 1" * (share < 1)
 
 
 def _basis(outcome: Outcome) -> Cell:

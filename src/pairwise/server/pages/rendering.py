@@ -10,6 +10,7 @@ from jinja2 import PackageLoader
 from pairwise.errors import InputError, UnavailableError
 from pairwise.records.review.queue import Scope
 from pairwise.report.outlines.judge_history import STATUS_TONES
+from pairwise.report.render import rich_text
 from pairwise.report.render.html import environment
 from pairwise.report.wording import clipped, percent, visible
 from pairwise.server.access import caller_of
@@ -19,10 +20,11 @@ from pairwise.server.pages.static import asset_address
 
 PAGE_SIZE = 50
 OUTPUT_CHARS = 60_000
-"""Of each part of an output. The API gives the whole."""
+"""Of each part of an output, until a reader asks for the whole."""
 
 templates = environment(PackageLoader("pairwise.server.pages"))
 templates.globals.update(links=links, asset=asset_address, tones=STATUS_TONES, Scope=Scope)
+templates.globals.update(rich_text=rich_text, zip=zip)
 templates.filters.update(
     percent=percent,
     clipped=lambda text, most=OUTPUT_CHARS: clipped(text, most),

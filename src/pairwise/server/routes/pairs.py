@@ -10,6 +10,7 @@ from pairwise.records.base import Record, dump
 from pairwise.records.inputs.tasks import Output, Task
 from pairwise.records.judging.calls import Call, PairId
 from pairwise.records.judging.outcomes import Basis
+from pairwise.records.results.pair_search import MAX_SEARCH, LabelState, PairFilter, PairResult
 from pairwise.records.results.scorecards import Losses
 from pairwise.records.settings.verifiers import Finding
 from pairwise.server.access import BatchId, OpenStore, Reader
@@ -32,6 +33,21 @@ class PairOutcome(Record):
     """A judge named opposite winners in the two orders."""
     disagreement: bool
     """Members of the panel favoured opposite sides."""
+
+
+class ListedPair(PairOutcome):
+    prompt: str
+    """Its start."""
+    tags: tuple[str, ...]
+    reason: str
+    """The start of a judge's reasons, or the verifiers that failed."""
+    labels: int
+    """How many reviewers have labelled it."""
+
+
+class PairPage(Page[ListedPair]):
+    total: int
+    """How many pairs match, on all pages."""
 
 
 class VerifiedOutput(Record):
@@ -77,25 +93,31 @@ def list_pairs(
     task: str | None = None,
     basis: Basis | None = None,
     flip: bool | None = None,
+    opponent: str | None = None,
+    result: Annotated[PairResult | None, Query(description="For `candidate`.")] = None,
+    tag: str | None = None,
+    label: LabelState | None = None,
+    search: Annotated[
+        str | None,
+        Query(max_length=MAX_SEARCH, description="A phrase in a task's id, prompt or outputs."),
+    ] = None,
     after: After = None,
     limit: Limit = 50,
-) -> Page[PairOutcome]:
+) -> PairPage:
     """As of the batch's last stop, the clearest outcomes first."""
     if after is not None and not (after.isdecimal() and len(after) < 19):
         raise unknown_cursor()
     position = None if after is None else int(after)
-    page = pairs.list_pairs(
-        batch,
-        store=store,
-        candidate=candidate,
-        task=task,
-        basis=basis,
-        flip=flip,
-        after=position,
-        limit=limit,
+    wanted = PairFilter(
+        candidate, opponent, result, basis, flip, task=task, tag=tag, label=label, search=search
     )
-    items = tuple(PairOutcome(**outcome._asdict()) for outcome in page.outcomes)
-    return Page[PairOutcome](items=items, next=None if page.next is None else str(page.next))
+    page = pairs.list_pairs(batch, wanted, after=position, limit=limit, store=store)
+    items = tuple(
+        ListedPair(**outcome._asdict(), prompt=prompt, tags=tuple(tags), reason=why, labels=labels)
+        for outcome, prompt, tags, why, labels in page.rows
+    )
+    following = None if page.next is None else str(page.next)
+    return PairPage(items=items, next=following, total=page.total)
 
 
 @router.get("/batches/{batch}/losses", response_model=Losses)

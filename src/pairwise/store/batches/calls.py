@@ -53,6 +53,14 @@ class Calls:
         number = pair_number(batch, pair)
         return [call for call in self._numbered(batch, number, number) if call.pair == pair]
 
+    def of_pairs(self, batch: str, pairs: Sequence[PairId]) -> list[Call]:
+        """As `of_pair`, for a page of pairs."""
+        numbers, wanted = [pair_number(batch, pair) for pair in pairs], set(pairs)
+        query = sa.select(calls.c.id, calls.c.batch, calls.c.body).where(calls.c.pair.in_(numbers))
+        rows = sorted(self._database.rows(query) if pairs else (), key=lambda row: row.id)
+        found = (Call.model_validate_json(row.body) for row in rows if row.batch == batch)
+        return [call for call in found if call.pair in wanted]
+
     def checks(
         self, batch: str, *, purpose: str | None = None, judge: str | None = None
     ) -> Iterator[Call]:

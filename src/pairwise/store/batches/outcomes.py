@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from pairwise.records.judging.calls import PairId
 from pairwise.records.judging.outcomes import Basis, Outcome
 from pairwise.store.database import Database, Row, append
-from pairwise.store.schema import MAX_INTEGER, outcome_kinds, outcomes
+from pairwise.store.schema import MAX_INTEGER, batches, leases, outcome_kinds, outcomes
 
 _CHUNK = 5000
 _COLUMNS = [outcomes.c[name] for name in Outcome._fields]
@@ -38,17 +38,27 @@ class Outcomes:
 
     def of(self, batch: str) -> list[Outcome]:
         """All of them, by task, trial and candidates."""
-        found: list[Outcome] = []
+        return sorted(self.clearest_first(batch))
+
+    def clearest_first(self, batch: str) -> list[Outcome]:
+        found: dict[int, Outcome] = {}
         shared: dict[str, Any] = {}  # One string for each name, not one for each row.
         for kind in self._database.rows(_KINDS, {"batch": batch}):
             after = -1
             while rows := self._merged([(None, kind.id)], None, None, after, _CHUNK):
-                found += (
-                    Outcome(*(shared.setdefault(v, v) if type(v) is str else v for v in row[:-1]))
-                    for row in rows
-                )
-                after = rows[-1].position
-        return sorted(found)
+                for *row, after in rows:
+                    found[after] = Outcome._make(
+                        [shared.setdefault(v, v) if type(v) is str else v for v in row]
+                    )
+        return [found[position] for position in sorted(found)]
+
+    def stamp(self, batch: str) -> object:
+        """Differs after each stop of the batch, and so whenever its outcomes do."""
+        query = (
+            sa.select(batches.c.status, leases.c.until).join(leases).where(batches.c.id == batch)
+        )
+        rows = self._database.rows(query)
+        return [row.status if row.status in ("queued", "running") else tuple(row) for row in rows]
 
     def each(self, batch: str) -> Iterator[Outcome]:
         """As `of`, a few at a time. Names sort as the database sorts them."""

@@ -1,6 +1,6 @@
 """Candidates' outputs, with what verifiers found."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -89,6 +89,15 @@ class Outputs:
         key = {"batch": batch, "candidate": candidate, "task": task, "trial": trial}
         rows = self._database.rows(_ONE, key)
         return _stored(rows[0], rows[0].body) if rows else None
+
+    def findings(
+        self, batch: str, tasks: Collection[str], candidates: Collection[str]
+    ) -> dict[tuple[str, str, int], tuple[Finding, ...]]:
+        """By candidate, task and trial. The outputs themselves are not read."""
+        query = sa.select(outputs.c.candidate, outputs.c.task, outputs.c.trial, outputs.c.findings)
+        query = query.where(outputs.c.batch == batch, outputs.c.candidate.in_(candidates))
+        rows = self._database.rows(query.where(outputs.c.task.in_(tasks))) if tasks else ()
+        return {row[:3]: _FINDINGS.validate_json(row.findings) for row in rows}
 
     def reusable(self, keys: Sequence[str]) -> dict[str, Output]:
         """The newest output under each key."""

@@ -34,7 +34,8 @@ document.addEventListener("keydown", (event) => {
   );
   if (!control) return;
   event.preventDefault();
-  if (control.matches("input")) control.focus();
+  if (control.matches(".switch :checked")) control.closest(".switch").querySelector("input").click();
+  else if (control.matches("input:not([type=radio])")) control.focus();
   else control.click();
 });
 
