@@ -24,11 +24,13 @@ from tests.workers.cluster.receiver import Receiver
 KEY = "sk-0123456789abcdef"
 """JUDGE_API_KEY on a node is this and the node's name. The laptop has none."""
 
+# Not `ray start --block`: that ends the node when Ray's unused client server times out under load.
 _BOOT = """
 hostname "$1" && mount -t tmpfs disk "$2" && mkdir "$HOME" || exit
 echo '{}' > "$HOME/ray_bootstrap_config.yaml"
 shift 2
-"$@" & wait
+"$@" || exit
+sleep infinity & wait
 """
 
 
@@ -85,7 +87,7 @@ class Cluster:
             self.addresses[name] = self.network.add(name)
         address = self.addresses[name]
         ray = [
-            *(Path(sys.executable).with_name("ray"), "start", "--block", "--disable-usage-stats"),
+            *(Path(sys.executable).with_name("ray"), "start", "--disable-usage-stats"),
             *(f"--node-ip-address={address}", f"--temp-dir={self.folder}/ray", "--num-cpus=1"),
             *('--resources={"TPU": 0}', "--object-store-memory=80000000"),
             *("--metrics-export-port=8080", "--include-log-monitor=false"),
