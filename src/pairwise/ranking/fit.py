@@ -17,6 +17,8 @@ EFFECT_PRECISION = 0.25
 # The same prior on each strength, for scores that are estimates and so can pass a clean sweep.
 STRENGTH_PRECISION = 0.25
 MAX_STEPS = 200
+SMALL_FIELD = 8
+"""Newton's method alone fits so many candidates in far less time than importing choix takes."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ def _spectral_strengths(wins: Floats) -> Floats:
     # Exact for two candidates, and a head start for more.
     guess: Floats = np.log(wins.sum(axis=1) / wins.sum(axis=0)) * (1 - 1 / len(wins))
     guess -= guess.mean()
-    if len(wins) == 2:
+    if len(wins) <= SMALL_FIELD:
         return guess
 
     import choix  # It loads scipy.stats, which a schedule or a win rate does not need.
