@@ -59,6 +59,15 @@ def test_gate_is_todays_and_no_outcome_is_read_for_it_again(memory_arena, monkey
         assert past(arena)[0].gate == pairwise.gate(store=arena.store).verdict == "pass"
 
 
+def test_compare_finds_a_change_task_by_task_although_the_intervals_overlap(memory_arena):
+    arena = memory_arena
+    run(arena, lambda n: 8 if n < 10 else 2)
+    run(arena, lambda n: 8 if n < 4 else 2)
+    assert "The intervals overlap." in cli(arena, "history").stdout
+    for order, change in (("arena#1", "arena#2"), "worse"), (("arena#2", "arena#1"), "better"):
+        assert pairwise.compare(*order, store=arena.store).reversals[0].change == change
+
+
 def test_unknown_tournament_is_refused_with_the_nearest_name(memory_arena):
     run(memory_arena, 8)
     with pytest.raises(pairwise.NotFoundError, match='the nearest is "arena"'):
@@ -76,6 +85,7 @@ def test_compare_lists_the_tasks_that_went_from_won_to_lost_and_back(memory_aren
         ["t0"],
         ["t1"],
     ]
+    assert found.change is None
     assert "Of 14 tasks that both batches compared, 1 went from won to lost" in (
         cli(arena, "compare", before.batch).stdout
     )

@@ -1,8 +1,9 @@
 """The tasks that a candidate won in one batch and lost in another."""
 
 from collections.abc import Iterator
+from functools import partial
 
-from pairwise.ranking.regressions import task_scores
+from pairwise.ranking.regressions import is_worse, task_scores
 from pairwise.readers.problems import short
 from pairwise.records.results.batch import Result
 from pairwise.records.results.comparisons import Changes, Reversal, Reversals
@@ -29,6 +30,8 @@ def reversals_between(
     )
     prompts = {task.id: task.prompt for task in store.batches.tasks(before)}
     tasks = [task for task in store.batches.tasks(after) if prompts.get(task.id) == task.prompt]
+    sequential = first.stopped_on_results or second.stopped_on_results
+    clear = partial(is_worse, tests=len(earlier), sequential=sequential)
     for name, then in earlier.items():
         both = [
             (task, old[then, task.id], new[name, task.id])
@@ -46,11 +49,15 @@ def reversals_between(
             for task, was, now in sorted(both, key=lambda row: -abs(row[1] - row[2]))
             if (was - 0.5) * (now - 0.5) < 0
         ]
+        # A task's change lies between -1 and 1; moved to 0 to 1, it is a score like any other.
+        gains = [(1 + now - was) / 2 for _, was, now in both]
+        worse, better = clear(gains), clear([1 - gain for gain in gains])
         yield Reversals(
             candidate=name,
             replaces=then if then != name else None,
             opponent=opponent,
             tasks=len(both),
+            change="worse" if worse else "better" if better else None,
             same_outputs=then == name
             and not (changes.tasks or {name, opponent} & {*changes.outputs}),
             won_to_lost=tuple(each for each in turned if each.after < 0.5),

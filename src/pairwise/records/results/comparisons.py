@@ -1,5 +1,7 @@
 """Two batches side by side."""
 
+from typing import Literal
+
 from pairwise.records.base import Record, Share
 from pairwise.records.results.batch import JudgeResult
 from pairwise.records.results.rankings import Standing
@@ -59,6 +61,8 @@ class Reversals(Record):
     opponent: str
     tasks: int
     """Those with the same id and prompt, and an outcome in both batches."""
+    change: Literal["worse", "better"] | None
+    """Of the later batch, paired by task, at 95% for all candidates at once. Null if unclear."""
     same_outputs: bool
     """Neither side's outputs changed, so the judge or the verifiers did."""
     won_to_lost: tuple[Reversal, ...]

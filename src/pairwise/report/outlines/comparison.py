@@ -55,6 +55,10 @@ def _reversals(found: Reversals, detail: bool) -> Section:
         f"Of {count(found.tasks, 'task')} that both batches compared, {len(lost):,} went from won "
         f"to lost, and {len(won):,} from lost to won."
     )
+    if found.change:
+        text += f" It did {found.change} than before, by more than chance."
+    elif lost or won:
+        text += " That could be chance."
     if found.same_outputs and (lost or won):
         text += " The outputs are the same, so it is the verdicts that changed."
 

@@ -18,11 +18,11 @@ _GATES: dict[str | None, Cell] = {
     "blocked": Cell("blocked", tone="bad"),
     None: Cell(""),
 }
-_CHECKS: dict[CheckStatus, tuple[str, Tone]] = {
-    "passed": ("passed", "good"),
-    "failed": ("failed", "bad"),
-    "waived": ("waived", "warn"),
-    "not_tested": ("not run", "warn"),
+_CHECKS: dict[CheckStatus, Cell] = {
+    "passed": Cell("passed", tone="good"),
+    "failed": Cell("failed", tone="bad"),
+    "waived": Cell("waived", tone="warn"),
+    "not_tested": Cell("not run", tone="warn"),
 }
 _CHANGES: dict[Change, str] = {
     "judge": "the judge",
@@ -67,7 +67,7 @@ def _latest(batches: Sequence[PastBatch], options: str) -> Iterator[Paragraph]:
         f"In {then.short_name}, {old.candidate} {_stands(then, old)}.{_trend(old, best)}"
     )
     names = " ".join(shlex.quote(batch.short_name) for batch in (then, now))
-    yield Paragraph("The tasks that changed sides:", command=f"pairwise compare {names}{options}")
+    yield Paragraph("Test the change task by task:", command=f"pairwise compare {names}{options}")
 
 
 def _stands(batch: PastBatch, score: Score) -> str:
@@ -83,52 +83,48 @@ def _trend(old: Score, new: Score) -> str:
         return ""
     if new.low > old.high or new.high < old.low:
         return f" The newer is clearly {'higher' if new.value > old.value else 'lower'}."
-    return " The intervals overlap, so a difference may be chance."
+    return " The intervals overlap."
 
 
 def over_time(history: History) -> Iterator[Block]:
     batches = history.batches
-    rows = [row for batch in batches for row in _rows(batch)]
+    names = {score.candidate for batch in batches for score in batch.scores}
+    date = "%b %d" if batches[0].created.year == batches[-1].created.year else "%Y-%m-%d"
+    rows = [row for batch in batches for row in _rows(batch, len(names) > 1, date)]
     yield replace(table_of(rows), chart=("history", history))
     kinds = dict.fromkeys((batch.measure, batch.against) for batch in batches)
     scales = (
         f"ratings with {against} at 1000" if measure == "rating" else f"win rates against {against}"
         for measure, against in kinds
     )
-    note = f"Scores are {', then '.join(scales)}, with 95% intervals."
+    whose = f"{min(names)}'s " if len(names) == 1 else ""
+    note = f"Scores are {whose}{', then '.join(scales)}, with 95% intervals. "
+    note += "The judge's column is the result of its checks."
     if any(batch.changes for batch in batches):
-        note += " They do not compare across a row that names a change."
+        note += " Where something changed, scores do not compare with those above."
     if any(len(batch.scores) > _MOST_SCORES for batch in batches):
         note += f" Each batch shows its best {_MOST_SCORES}; --json has all."
     yield Paragraph(note, "quiet")
 
 
-def _rows(batch: PastBatch) -> Iterator[Row]:
+def _rows(batch: PastBatch, named: bool, date: str) -> Iterator[Row]:
+    """The notes share a column, which a terminal can fold. `named`: the candidates differ."""
     commit, dirty, _ = (batch.commit or "").partition("-dirty")
-    text, tone = _CHECKS[batch.judge_checks]
-    head: Row = {
-        "batch": batch.short_name,
-        "date": f"{batch.created:%Y-%m-%d}",
-        "label": batch.label or "",
-        "commit": commit[:7] + dirty,
-        "changed": Cell(", ".join(batch.changes), tone="warn"),
-        "candidate": "",
-        ">score": Cell(_why_none(batch), tone="quiet"),
-        "worse on": "",
-        "gate": _GATES[batch.gate],
-        "judge checks": Cell(text, tone=tone),
-    }
-    if not batch.scores:
-        yield head
-    for score in batch.scores[:_MOST_SCORES]:
-        worse = Cell(listed(score.worse_on, 2), tone="warn")
+    changed = f"{' and '.join(batch.changes)} changed" * bool(batch.changes)
+    notes = [changed, batch.label or "", commit[:7] + dirty]
+    head: Row = {"batch": batch.short_name, "date": f"{batch.created:{date}}"}
+    tail: Row = {"gate": _GATES[batch.gate], "judge": _CHECKS[batch.judge_checks]}
+    for score in batch.scores[:_MOST_SCORES] or [None]:
+        worse = f"worse on {listed(score.worse_on, 2)}" if score and score.worse_on else ""
+        tone: Tone = "warn" if worse or changed in filter(None, notes) else ""
         yield {
             **head,
-            "candidate": score.candidate,
-            ">score": _score(batch, score),
-            "worse on": worse,
+            "candidate": score.candidate if score and named else "",
+            ">score": _score(batch, score) if score else Cell(_why_none(batch), tone="quiet"),
+            **tail,
+            "notes": Cell("; ".join(filter(None, [*notes, worse])), tone=tone),
         }
-        head = dict.fromkeys(head, "")
+        head, tail, notes = dict.fromkeys(head, ""), dict.fromkeys(tail, ""), []
 
 
 def _score(batch: PastBatch, score: Score) -> Cell:

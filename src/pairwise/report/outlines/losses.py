@@ -13,9 +13,9 @@ def losses_outline(found: Losses) -> Outline:
     end = found.offset + len(found.losses)
     ending = []
     if len(found.losses) < found.lost:
-        part = f"These are {found.offset + 1:,} to {end:,}" if found.losses else "None is that far"
+        part = f"{found.offset + 1:,} to {end:,}" if found.losses else "none"
         more = f" For the next, add --offset {end}." * (end < found.lost)
-        ending.append(f"{part}, the clearest first.{more}")
+        ending.append(f"Shown, the clearest first: {part} of {found.lost:,}.{more}")
     return Outline(
         Paragraph(f"{answer}{against}{where}."),
         [*paragraphs(found.notices, "warn"), *map(case_of, found.losses)],
