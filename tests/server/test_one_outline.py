@@ -40,11 +40,11 @@ def texts_of(blocks):
 
 
 def flat(text):
-    return " ".join(text.replace("\u2060", "").split())
+    return " ".join(text.replace("\u2060", "").replace("`", "").split())
 
 
 def of_html(html):
-    return flat(unescape(re.sub("<[^>]+>", " ", html)))
+    return flat(unescape(re.sub("<[^>]+>", " ", re.sub(r"</?(a|code)\b[^>]*>", "", html))))
 
 
 def in_terminal(outline):
@@ -54,10 +54,13 @@ def in_terminal(outline):
 
 
 def assert_all_say(parts, renderings):
+    """A page has a button in place of each command."""
     for name, rendering in renderings.items():
         for blocks in parts:
             rest = rendering
             for text in filter(None, map(flat, texts_of(blocks))):
+                if name == "the page" and text.startswith("pairwise "):
+                    continue
                 _, found, rest = rest.partition(text)
                 assert found, f"{name} lacks {text!r}"
 

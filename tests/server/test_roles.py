@@ -13,6 +13,8 @@ OPERATORS = {
     "GET /api/v1/batches/{batch}/explanations/plan",
     "POST /batches/{batch}/cancel",
     "POST /batches/{batch}/resume",
+    "GET /batches/{batch}/explain",
+    "POST /batches/{batch}/explain",
     "GET /submit",
     "POST /submit",
 }

@@ -33,7 +33,8 @@ def test_link_signs_in_one_browser_however_many_open_it_at_once(served):
     assert sorted(reply.status_code for reply in replies) == [303] + [401] * 7
     assert "has been used" in max(replies, key=lambda reply: reply.status_code).text
     (winner,) = filter(signed_in, browsers)
-    assert winner.get(link, headers=OPENED).headers["location"] == "/"
+    again = winner.get(link, headers=OPENED).text
+    assert ("has been used" in again, "still signed in as" in again) == (True, True)
 
 
 @pytest.mark.parametrize("headers", [{}, {"sec-fetch-site": "cross-site"}])

@@ -4,11 +4,12 @@ import logging
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
 from pairwise.batch.imported import may_run
-from pairwise.errors import ConflictError, InputError
+from pairwise.errors import ConflictError, FieldError, InputError
 from pairwise.launch.attempt import check_changes
 from pairwise.launch.detached_explanation import launch_explanation
 from pairwise.records.results.batch import Result
@@ -20,6 +21,7 @@ from pairwise.records.service.submissions import QuarantineDecision, Resumption,
 from pairwise.records.service.tokens import Caller
 from pairwise.records.settings.gates import GateResult
 from pairwise.records.settings.tournament import Budget, Tournament
+from pairwise.records.versions.history import Decision
 from pairwise.review.current_result import result_of
 from pairwise.review.quarantine.decisions import reject, release
 from pairwise.review.quarantine.rejudge import Mended, rejudge
@@ -57,13 +59,16 @@ class Service:
 
     def cancel(self, batch: str, caller: Caller) -> None:
         """Ask a batch to stop. It becomes `incomplete` once the calls in flight are stored."""
-        stopping = self._store.batches.request_stop(batch)
+        now = datetime.now(UTC)
+        decision = Decision(kind="cancel", who=caller.name, reason="None was asked for.", at=now)
+        stopping = self._store.batches.request_stop(batch, decision)
         if not stopping and (status := self._store.batches.status(batch)) != "incomplete":
             raise ConflictError(f"Batch {batch} is {status}, so there is nothing to cancel.")
         _log.info("%r cancelled batch %r.", caller.name, batch)
 
     def resume(self, batch: str, asked: Resumption, caller: Caller) -> None:
         check_budget(asked, self._ceiling(batch))
+        self._check_room(batch, asked)
         changes = Changes(who=caller.name, **asked.model_dump())
         check_changes(self._store, batch, changes)
         self.scheduler.requeue(batch, changes)
@@ -123,6 +128,21 @@ class Service:
         with self._planning:
             result = result_of(self._store, batch)
             return Explainer(self._store, result, asked.model_copy(update=limits))
+
+    def _check_room(self, batch: str, asked: Resumption) -> None:
+        """Refuse now a budget that would be spent before the first pair."""
+        spend, (calls, cost) = self._store.calls.spend(batch), self._store.batches.committed(batch)
+        calls, cost = max(calls, spend.calls), max(cost, spend.cost)
+        plan = self._store.batches.plan(batch) or self._store.batches.setup(batch).estimate
+        checks = sum(item.calls for item in plan.items if item.kind in ("check", "closing_check"))
+        if asked.max_calls and asked.max_calls <= calls + checks:
+            raise FieldError(
+                "max_calls",
+                f"Give more than {calls + checks:,}: {calls:,} calls are spent, and checking the "
+                f"judge takes {checks:,}.",
+            )
+        if asked.max_cost and asked.max_cost <= cost:
+            raise FieldError("max_cost", f"Give more than the ${cost:,.2f} that is spent.")
 
     def _offer_for(self, tournament: Tournament) -> Offer | None:
         return self.offers.get(next(iter(tournament.judges)))

@@ -1,9 +1,13 @@
 """The service's tokens, and the links and cookies that sign browsers in."""
 
+from contextlib import suppress
+from pathlib import Path
+
 from pairwise.errors import InputError
+from pairwise.records.base import digest
 from pairwise.records.service.tokens import Caller, Role, Token
 from pairwise.store.service.tokens import LIFETIMES
-from pairwise.store.store import StoreRef, open_store
+from pairwise.store.store import Location, StoreRef, label_of, open_store
 
 COOKIE_SECONDS = LIFETIMES["cookie"]
 
@@ -30,6 +34,26 @@ def link(name: str, url: str, *, store: StoreRef = None) -> str:
     """An address of the service at `url` that signs one browser in."""
     with open_store(store) as opened:
         return f"{url.rstrip('/')}/sign-in?code={opened.tokens.issue_pass('link', name)}"
+
+
+def note_address(url: str, *, store: Location) -> None:
+    """Say where this machine serves the store, for links that are made later."""
+    with suppress(OSError):  # Links then need their address given.
+        (file := _address_file(store)).parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(url, encoding="utf-8")
+
+
+def noted_address(*, store: Location) -> str | None:
+    with suppress(OSError):
+        return _address_file(store).read_text(encoding="utf-8")
+    return None
+
+
+def _address_file(store: Location) -> Path:
+    from pairwise.launch.detached_driver import log_path
+
+    shared = digest(label)[:8] if "://" in (label := label_of(store)) else Path(label).name
+    return log_path("service", store).with_name(f"{shared}.address")
 
 
 def holder(*, token: str = "", code: str = "", cookie: str = "", store: StoreRef) -> Caller | None:

@@ -98,6 +98,13 @@ def check_changes(store: Store, batch: str, changes: Changes) -> None:
     _amended(store.batches.setup(batch), changes)
 
 
+def enqueue_changed(store: Store, batch: str, changes: Changes) -> Changes:
+    """Queue a batch with its new limits and without those left out. Returns the driver's part."""
+    excluded = [each for each in _decisions(store, batch, changes) if each.kind == "exclude"]
+    store.batches.enqueue(batch, _amended(store.batches.setup(batch), changes), excluded)
+    return changes.model_copy(update={"exclude": ()})
+
+
 @contextmanager
 def checked_cluster(address: str | None, tournament: Tournament) -> Iterator[None]:
     """Join the cluster, if one is named, and see that its nodes have what the tournament needs."""

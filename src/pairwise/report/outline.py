@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     from pairwise.records.results.history import History
+    from pairwise.records.results.pair_search import PairFilter
     from pairwise.records.results.rankings import Ranking
     from pairwise.records.results.scorecards import Example
 
@@ -24,6 +25,10 @@ class Cell:
     tone: Tone = ""
     link: str = ""
     """The address of one of the service's pages. A report on its own has none."""
+    pairs: "PairFilter | None" = None
+    """The pairs that it counts, which a page links to."""
+    by_result: bool = False
+    """It reads "wins-ties-losses", and each of the three links to its own pairs."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,8 @@ class Paragraph:
     """What to type, which follows the text and is never wrapped."""
     batch: str = ""
     """Another batch that it speaks of, which a page links to."""
+    pairs: "PairFilter | None" = None
+    """The pairs that it counts, likewise."""
 
 
 @dataclass(frozen=True)
@@ -135,6 +142,10 @@ def table_of(rows: Iterable[Row]) -> Table:
 def tables(rows: Iterable[Row]) -> list[Table]:
     """`table_of`, or nothing without rows."""
     return [table] if (table := table_of(rows)).rows else []
+
+
+def win_tie_loss(wins: int, ties: int, losses: int, pairs: "PairFilter") -> Cell:
+    return Cell(f"{wins}-{ties}-{losses}", pairs=pairs, by_result=True)
 
 
 def paragraphs(texts: Iterable[str], tone: Tone = "") -> list[Paragraph]:

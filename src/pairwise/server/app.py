@@ -61,6 +61,11 @@ async def _refuse(request: Request, error: Exception) -> Response:
         query = request.scope["query_string"].decode("latin-1")
         back = quote(path) + (f"?{query}" if query else "")
         response = RedirectResponse(f"/sign-in?{urlencode({'next': back})}", 303)
+    elif problem.status == 405 and _navigates(request):
+        # A refused form leaves its own address in the browser. Its page is one step up.
+        query = request.scope["query_string"].decode("latin-1")
+        above = "/" + quote(path.rpartition("/")[0].lstrip("/"))
+        response = RedirectResponse(f"{above}?{query}".removesuffix("?"), 303)
     else:
         response = pages.error_page(request, problem)
     response.headers.update(SECURITY_HEADERS | (getattr(error, "headers", None) or {}))

@@ -17,7 +17,7 @@ router = APIRouter(include_in_schema=False)
 
 Field = Annotated[str, Form()]
 
-_SPENT = "This link has been used or has expired. `pairwise token link NAME` prints a new one."
+_SPENT = "This link has been used or has expired. Whoever runs the service can make a new one."
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")  # Browsers read `//host` and `/\host` as other sites.
 
 
@@ -43,10 +43,10 @@ def sign_in_page(request: Request, store: OpenStore, code: str = "", next: str =
     if holder:
         # A chat's link preview must not use the link up, nor another site sign a visitor in.
         return render(request, "sign_in.html", form=SignInForm(next, code=code, name=holder.name))
-    if caller_of(request):
-        return _go_on(next)
     if code:
         return _refused(request, next, _SPENT)
+    if caller_of(request):
+        return _go_on(next)
     return render(request, "sign_in.html", form=SignInForm(next))
 
 

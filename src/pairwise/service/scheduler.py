@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from pairwise.errors import PairwiseError
+from pairwise.launch.attempt import enqueue_changed
 from pairwise.launch.detached_driver import launch, log_path
 from pairwise.records.service.orders import Changes
 from pairwise.store.service.launches import Launch
@@ -44,8 +45,7 @@ class Scheduler:
     def requeue(self, batch: str, changes: Changes) -> None:
         """Queue an incomplete batch again."""
         with self._lock:  # Or it could start with the changes of its last time in the queue.
-            self._store.batches.enqueue(batch)
-            self._launches.add(batch, changes)
+            self._launches.add(batch, enqueue_changed(self._store, batch, changes))
         self._wake.set()
 
     def log_end(self, batch: str) -> LogEnd | None:

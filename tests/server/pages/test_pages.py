@@ -205,6 +205,72 @@ def test_operator_resumes_and_cancels(served, played):
     assert "It was cancelled." in operator.post(f"{batch}/cancel").text
 
 
+def test_resume_keeps_its_changes_through_a_cancel_that_names_who(served, played):
+    operator, batch = visitor(served, "operator"), played.stopped
+    for calls, words_beside in ("3", "Give more than"), ("0", "It must be greater than"):
+        refused = operator.post(f"{batch}/resume", data={"max_calls": calls})
+        assert re.search(f'name="max_calls".*role="alert">{words_beside}', refused.text)
+        assert "max_calls:" not in refused.text
+    operator.post(f"{batch}/resume", data={"exclude": "poor", "max_calls": "777", "reason": "Old."})
+    assert "Cancel</button>" in operator.get(batch, params={"stopping": "true"}).text
+    page = operator.post(f"{batch}/cancel")
+    assert 'placeholder="777"' in page.text
+    assert all(said in words(page) for said in ("otto left out poor", "otto cancelled it"))
+    assert operator.get(f"{batch}/resume", headers={"accept": "text/html"}).url.path == batch
+
+
+def test_running_batch_shows_its_stage_and_its_failures(served, played):
+    reader, batch = visitor(served, "reader"), played.stopped.rpartition("/")[2]
+    with served.store.lease(batch) as lease:
+        assert "Starting the workers." in reader.get(played.stopped).text
+        for _ in range(2):
+            lease.write()
+        assert re.search(r"\d+ of the last \d+ calls? failed", reader.get(played.stopped).text)
+        served.store.batches.request_stop(batch)
+        assert "Stopping, once" in reader.get(played.stopped).text
+
+
+def test_lists_show_a_failed_gate_and_a_judges_last_check(served, played, files):
+    reader = visitor(served, "reader")
+    assert "arena#1 gate fails trusted" in words(reader.get("/?gate_not_passed=true"))
+    calibrate(files, played.version)
+    assert "arena#1 gate passes" in words(reader.get("/"))
+    assert "No batch fails its gate" in reader.get("/?gate_not_passed=true").text
+    assert re.search("last batch.*was quarantined.*the floor is 90%", words(reader.get("/judges")))
+
+
+def test_counts_link_to_as_many_pairs_and_steps_are_buttons_or_name_a_role(served, played):
+    reader, operator = visitor(served, "reader"), visitor(served, "operator")
+    assert "This takes the role reviewer." in whole(reader, played.trusted)
+    counts = re.findall(r'class="count" href="(.*?)".*?>(\d+)<', reader.get(played.trusted).text)
+    assert len(counts) >= 7
+    for address, size in counts:
+        assert f"<b>{size} pairs</b>" in reader.get(unescape(address)).text
+    for path in played.held, f"{played.held}/quarantine", played.stopped:
+        assert not re.search("pairwise (review|resume)|--tournament", operator.get(path).text)
+    operator.post(f"{played.trusted}/explain", data={"counts_only": "true"})
+    assert re.search("How .* and fair differ", whole(operator, played.trusted))
+
+
+def test_note_outlives_a_sign_out_and_a_live_list_keeps_the_focus(served, played, page):
+    page.goto(served.link("reviewer"))
+    page.get_by_role("link", name="arena#1").focus()
+    visitor(served, "operator").post(f"{played.stopped}/resume")
+    page.get_by_text("Waiting for its turn").wait_for()
+    assert page.evaluate("document.activeElement.textContent") == "arena#1"
+    page.goto(f"{served.url}/queue/next")
+    item = page.url
+    page.get_by_label("Note").fill("A long thought")
+    page.context.clear_cookies()
+    page.get_by_role("button", name="Tie").click()
+    assert "Bearer" not in page.get_by_text("You are signed out").locator("..").inner_text()
+    page.get_by_role("link", name="Sign in").click()
+    page.get_by_label("Token").fill(served.tokens["reviewer"])
+    page.get_by_role("button", name="Sign in").click()
+    page.wait_for_url(item)
+    assert page.get_by_label("Note").input_value() == "A long thought"
+
+
 def test_scorecard_follows_labels_and_calibrations(served, played, files):
     reviewer = visitor(served, "reviewer")
     before = whole(reviewer, played.trusted)
@@ -241,9 +307,13 @@ def test_others_labels_stay_hidden_until_ones_own_and_a_split_blocks_promotion(s
     # Which sides each reviewer sees is random, and a note on the other order says so first.
     swapped = "(Sides swapped: their A is your B.) "
     assert "vera chose a tie. Both will do" in revealed.replace(swapped, "")
-    assert "reviewers disagree" in otto.post(f"{item}/promotions", data={"to": "anchor"}).text
+    assert "reviewers disagree" in (
+        refused := otto.post(f"{item}/promotions", data={"to": "anchor", "critical": "on"}).text
+    )
+    assert 'name="critical" checked' in refused
     labels = otto.get("/queue", params={"batch": played.trusted.rpartition("/")[2]})
-    assert "Between reviewers 0 of 1" in words(labels)
+    assert "Between reviewers Agreed on 0 of 1" in words(labels)
+    assert "Reviewers still differ on real task" in words(labels)
 
 
 def test_judge_history_marks_the_break_in_method(served):

@@ -46,6 +46,7 @@ def serve(
         raise MissingExtraError("server", "`pairwise serve`")
     import logging
 
+    from pairwise.api import tokens
     from pairwise.server.lifecycle import listening
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
@@ -59,6 +60,7 @@ def serve(
         address=address,
         at_once=max_running,
     ) as server:
+        tokens.note_address(server.url, store=store)
         _greet(server)
         server.run()
 
@@ -139,12 +141,15 @@ def list_tokens(store: StoreOption = None, json: JsonOption = False) -> None:
 @token.command()
 def link(
     name: Name,
-    url: Annotated[str, typer.Option(help="The service's address.")] = f"http://127.0.0.1:{PORT}",
+    url: Annotated[
+        str | None, typer.Option(help="The service's address. Default: where it last ran here.")
+    ] = None,
     store: StoreOption = None,
 ) -> None:
     """Print a link that signs one browser in with this token, within an hour."""
     from pairwise.api import tokens
 
+    url = url or tokens.noted_address(store=store) or f"http://127.0.0.1:{PORT}"
     say(tokens.link(name, url, store=store))
 
 

@@ -23,6 +23,7 @@ DecisionKind = Literal[
     "rejudge",
     "import",
     "allow_run",
+    "cancel",
 ]
 
 

@@ -20,6 +20,8 @@ def audit_outline(
     answer = (
         f"{count(alerts, 'alert') if alerts else 'No alerts'} in the {seen} that the judge saw."
     )
+    if not audit.judged + audit.verifier_sampled:
+        answer = "The judge decided no pair of this batch, so there is no verdict to audit."
     audited = f"Audited {audit.at:%Y-%m-%d %H:%M} UTC, while {audit.batch} was {audit.status}."
     table = tables(
         {

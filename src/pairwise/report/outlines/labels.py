@@ -53,7 +53,10 @@ def agreement(summary: LabelSummary) -> Iterator[Block]:
     among = summary.between_reviewers
     alpha = "" if among.alpha is None else f"; Krippendorff's alpha {among.alpha:.2f}"
     cells["Between reviewers"] = (
-        Cell(f"{among.unanimous:,} of {among.shared:,}", f"shared questions{alpha}")
+        Cell(
+            f"Agreed on {among.unanimous:,} of {among.shared:,}",
+            f"questions that they shared{alpha}",
+        )
         if among.shared
         else Cell("no data", "no item has two reviewers", "quiet")
     )

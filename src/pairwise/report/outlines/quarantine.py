@@ -35,9 +35,18 @@ def quarantine_outline(
     if not is_open:
         state = f"was quarantined, and is now {view.status}"
     steps = [Paragraph(step.advice, command=step.command + options) for step in view.next_steps]
+    if is_open and any(step.action == "rejudge" for step in view.next_steps):
+        steps.append(
+            Paragraph("--tournament FILE judges again with that file's judge and anchors.", "quiet")
+        )
+    then = f"The counts below are those of {view.at:%Y-%m-%d %H:%M} UTC, when it was quarantined."
     return Outline(
         Paragraph(" ".join(map(_summary, view.judges)), "bad" if is_open else ""),
-        [Paragraph(f"Batch {view.batch} {state}.", "warn"), *decisions(view.decisions)],
+        [
+            Paragraph(f"Batch {view.batch} {state}.", "warn"),
+            *decisions(view.decisions),
+            *paragraphs([then] * (not is_open)),
+        ],
         [
             Section("Whether it matters", paragraphs(view.impact), key="impact"),
             *(part for n, judge in enumerate(view.judges) for part in _judge(judge, n, first)),

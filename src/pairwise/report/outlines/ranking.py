@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from pairwise.records.results.pair_search import PairFilter
 from pairwise.records.results.rankings import Ranking, Standing
 from pairwise.report.outline import (
     Block,
@@ -14,12 +15,17 @@ from pairwise.report.outline import (
     table_of,
     tables,
     warnings,
+    win_tie_loss,
 )
 from pairwise.report.outlines import people
 from pairwise.report.wording import count, percent, span
 
 MOST_DUELS = 10
 """Head-to-head rows: every pair of five candidates. A larger field shows only its leader's."""
+_HALF_WINS = (
+    "In a win rate a tie scores half. A win in one order with a tie in the other is counted as a "
+    "win, and scores three quarters."
+)
 _UNITS = {"length": "characters", "bold": "bold spans"}
 
 
@@ -63,7 +69,8 @@ def answer(ranking: Ranking) -> Iterator[Paragraph]:
         if len(ranking.ranking) == 2 and (first := ranking.ranking[0]).ties:
             yield Paragraph(
                 f"{first.candidate} won {first.wins:,}, tied {first.ties:,} and lost "
-                f"{first.losses:,}. A tie counts as half a win."
+                f"{first.losses:,}. A tie counts as half a win.",
+                pairs=PairFilter(first.candidate),
             )
     if ranking.people:
         yield from people.verdict(ranking.people)
@@ -123,7 +130,7 @@ def _standing_row(s: Standing, among: Ranking, raw: Standing | None, incumbent: 
         ">95% interval": rating(s).note or "none",
         ">possible ranks": ranks if len(among.ranking) > 2 else "",
         ">raw rating": Cell(f"{raw.rating:.0f}", f"rank {raw.rank}") if raw else "",
-        ">win-tie-loss": f"{s.wins}-{s.ties}-{s.losses}",
+        ">win-tie-loss": win_tie_loss(s.wins, s.ties, s.losses, PairFilter(s.candidate)),
     }
 
 
@@ -138,20 +145,28 @@ def _head_to_head(ranking: Ranking) -> Iterator[Block]:
             "against": duel.opponent,
             ">wins": percent(duel.rate),
             ">95% interval": span(duel.low, duel.high),
-            ">win-tie-loss": f"{duel.wins}-{duel.ties}-{duel.losses}",
+            ">win-tie-loss": win_tie_loss(
+                duel.wins, duel.ties, duel.losses, PairFilter(duel.candidate, duel.opponent)
+            ),
         }
         for duel in duels
     ):
         yield replace(table, chart=("heat map", ranking))
         rest = f" --json has all {len(every):,} records." * (len(duels) < len(every))
-        yield Paragraph(f"These are as judged. The ratings add {ranking.prior}.{rest}", "quiet")
+        yield Paragraph(
+            f"These are as judged. {_HALF_WINS} The ratings add {ranking.prior}.{rest}", "quiet"
+        )
 
 
 def breakdown(label: str, rankings: Mapping[str, Ranking]) -> Iterator[Block]:
     """One row for each ranking of a part, such as a tag."""
     # A label such as "first" or ">x" is the user's, and must not be taken for another header.
     header = f" {label}" if label in ("first", "second") or label.startswith(">") else label
-    yield from tables({header: value, **_part_row(part)} for value, part in rankings.items())
+    yield from tables(
+        {header: Cell(value, pairs=PairFilter(tag=value) if label == "tag" else None)}
+        | {**_part_row(part)}
+        for value, part in rankings.items()
+    )
     if len(rankings) > 1:
         caution = (
             "Each row has its own 5% risk of a false leader. Confirm a surprise on fresh tasks."

@@ -94,6 +94,9 @@ def _history(result: Result) -> Iterator[Paragraph]:
     for each in result.decisions:
         if each.kind == "rejudge":
             yield Paragraph(f"The batch {each.subject} took its place.", batch=each.subject)
+    cancels = [each for each in result.decisions if each.kind == "cancel"]
+    if cancels and result.status == "incomplete":
+        yield Paragraph(f"{cancels[-1].who} cancelled it at {cancels[-1].at:%Y-%m-%d %H:%M} UTC.")
 
 
 def _sections(card: Scorecard) -> Iterator[Section]:
@@ -123,7 +126,8 @@ def _sections(card: Scorecard) -> Iterator[Section]:
             )
         yield from ranking.evidence(overall)
         by_tag = tags.by_tag(result.tag_comparison)
-        yield Section(people.titled("Better and worse by tag", overall), [*by_tag], detail=True)
+        title = people.titled("Better and worse by tag", overall)
+        yield Section(title, [*by_tag], detail=True, key="by-tag")
         yield Section(
             people.titled("Tags", overall),
             [*ranking.breakdown("tag", rankings.by_tag)],

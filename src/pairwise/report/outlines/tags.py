@@ -4,8 +4,9 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from pairwise.records.results.batch import Result
+from pairwise.records.results.pair_search import PairFilter
 from pairwise.records.results.tags import TagComparison, TagResult, TagVerdict
-from pairwise.report.outline import Block, Cell, Paragraph, Tone, tables
+from pairwise.report.outline import Block, Cell, Paragraph, Tone, tables, win_tie_loss
 from pairwise.report.wording import count, listed, percent, span
 
 _MOST_CANDIDATES = 3
@@ -32,13 +33,17 @@ def where_worse(result: Result) -> Iterator[Paragraph]:
     for name, own in list(by_candidate.items())[:_MOST_CANDIDATES]:
         but = "But " if leader and name == leader.candidate else ""
         for number, line in enumerate(_lines(own)):
-            yield Paragraph(but * (number == 0) + line, "warn")
+            yield Paragraph(but * (number == 0) + line, "warn", pairs=_pairs(own[number]))
     if rest := list(by_candidate)[_MOST_CANDIDATES:]:
         yield Paragraph(f"Also worse than {found.against} on some tag: {listed(rest)}.", "warn")
     if by_candidate and result.rankings and (control := result.rankings.overall.control):
         yield Paragraph(f"Tags are compared as judged, without the {control} control.", "quiet")
     if found.small_tags:
         yield Paragraph(too_few(found), "quiet")
+
+
+def _pairs(each: TagResult) -> PairFilter:
+    return PairFilter(each.candidate, each.against, tag=each.tag)
 
 
 def _lines(own: Sequence[TagResult]) -> Iterator[str]:
@@ -88,7 +93,7 @@ def by_tag(found: TagComparison | None) -> Iterator[Block]:
             "candidate": each.candidate,
             ">win rate": percent(each.win_rate and round(each.win_rate, 2)),
             ">interval": span(each.low, each.high),
-            ">win-tie-loss": f"{each.wins}-{each.ties}-{each.losses}",
+            ">win-tie-loss": win_tie_loss(each.wins, each.ties, each.losses, _pairs(each)),
             "finding": Cell(each.verdict.replace("_", " "), tone=_VERDICTS[each.verdict]),
         }
         for each in found.results[:_MOST_ROWS]

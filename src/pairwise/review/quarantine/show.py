@@ -90,8 +90,7 @@ def _remedy(fired: Sequence[Fault], changed: bool, approved: bool) -> str:
     if changed:
         return "If the change was not meant, restore the judge's settings and judge again."
     return next((each.remedy for each in fired if each.remedy), None) or (
-        "Mend the judge or its server and judge again, with --tournament FILE for new settings or "
-        "corrected anchors."
+        "Correct the judge, its server or the anchors, and judge again."
     )
 
 

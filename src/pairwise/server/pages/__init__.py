@@ -1,11 +1,14 @@
 """The web pages. Each works without its script, which adds keys and live updates."""
 
+from urllib.parse import urlsplit
+
 from fastapi import APIRouter, Request, Response
 
 from pairwise.server.errors import Problem
 from pairwise.server.pages import (
     audit,
     batches,
+    explain,
     judges,
     labelling,
     pairs,
@@ -17,7 +20,18 @@ from pairwise.server.pages import (
 from pairwise.server.pages.rendering import render
 
 router = APIRouter()
-for _part in batches, submitting, quarantine, pairs, audit, queue, labelling, judges, static:
+for _part in (
+    batches,
+    submitting,
+    explain,
+    quarantine,
+    pairs,
+    audit,
+    queue,
+    labelling,
+    judges,
+    static,
+):
     router.include_router(_part.router)
 
 _TITLES = {
@@ -33,4 +47,6 @@ _TITLES = {
 
 def error_page(request: Request, problem: Problem) -> Response:
     title = _TITLES.get(problem.status, "That did not work")
-    return render(request, "error.html", problem, heading=title)
+    came_from = urlsplit(request.headers.get("referer", "").replace("[", ""))
+    back = f"{came_from.path}?{came_from.query}".removesuffix("?")
+    return render(request, "error.html", problem, heading=title, back=back)

@@ -13,6 +13,7 @@ from pairwise.report.outlines.audit import audit_outline
 from pairwise.server.access import BatchId, OpenStore, Reader, Reviewer
 from pairwise.server.errors import Problem
 from pairwise.server.pages import links
+from pairwise.server.pages.outline_links import OutlineLinks
 from pairwise.server.pages.rendering import render, submitted
 
 router = APIRouter()
@@ -49,6 +50,7 @@ def _show(
         problem,
         head=results.state(batch, store=store),
         audit=audit,
+        link=OutlineLinks(batch, request.state.caller.role),
         outline=audit and audit_outline(audit, link=partial(links.pair, batch)),
         scope=Scope(batch),
         most=MAX_SAMPLE,

@@ -1,6 +1,9 @@
 """The list of batches, and a batch's first page: its progress, or its scorecard."""
 
-from functools import partial
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import lru_cache, partial
+from itertools import islice
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
@@ -9,34 +12,46 @@ from markupsafe import Markup
 from pairwise.api import results
 from pairwise.api.service import Service
 from pairwise.api.stores import StoreRef
-from pairwise.errors import InputError
-from pairwise.records.judging.calls import PairId
+from pairwise.errors import FieldError
 from pairwise.records.results.batch import Result
-from pairwise.records.results.scorecards import Example, Scorecard
+from pairwise.records.results.scorecards import Scorecard
 from pairwise.records.service.submissions import Resumption
+from pairwise.records.service.tokens import Role
 from pairwise.records.versions.history import Status
-from pairwise.report.outline import Cell
+from pairwise.report.outline import Cell, Section
 from pairwise.report.outlines.scorecard import scorecard_outline
 from pairwise.report.wording import money
 from pairwise.server.access import BatchId, OpenService, OpenStore, Operator, Reader, find_batch
 from pairwise.server.errors import Problem
 from pairwise.server.pages import links
-from pairwise.server.pages.rendering import PAGE_SIZE, render, submitted, templates
+from pairwise.server.pages.outline_links import OutlineLinks, Step
+from pairwise.server.pages.rendering import PAGE_SIZE, from_form, render, submitted, templates
 
 router = APIRouter()
 
 
 @router.get("/")
 def batches_page(
-    _: Reader, request: Request, store: OpenStore, status: Status | None = None, after: str = ""
+    _: Reader,
+    request: Request,
+    store: OpenStore,
+    status: Status | None = None,
+    after: str = "",
+    gate_not_passed: bool = False,
 ) -> Response:
     last = find_batch(store, after) if after else None
-    found = results.batches(store=store, limit=PAGE_SIZE + 1, after=last, status=status)
-    shown = found[:PAGE_SIZE]
+    most = None if gate_not_passed else PAGE_SIZE + 1
+    listed = results.batches(store=store, limit=most, after=last, status=status)
+    gated = results.with_gates(listed, store=store)
+    wanted = (row for row in gated if not gate_not_passed or row[1] not in (None, "pass"))
+    found = list(islice(wanted, PAGE_SIZE + 1))
+    shown = [summary for summary, _ in found[:PAGE_SIZE]]
+    kept = {"status": status, "gate_not_passed": gate_not_passed}
     return render(
         request,
         "batches.html",
-        status=status,
+        **kept,
+        gates={summary.batch: verdict for summary, verdict in found},
         counts=results.counts(store=store),
         batches=shown,
         running={
@@ -44,7 +59,7 @@ def batches_page(
             for s in shown
             if s.status == "running"
         },
-        older=links.page("/", status=status, after=shown[-1].batch) if found[PAGE_SIZE:] else None,
+        older=links.page("/", **kept, after=shown[-1].batch) if found[PAGE_SIZE:] else None,
     )
 
 
@@ -55,9 +70,8 @@ def batch_page(
     store: OpenStore,
     service: OpenService,
     batch: BatchId,
-    stopping: bool = False,
 ) -> Response:
-    return _show(request, store, service, batch, stopping=stopping)
+    return _show(request, store, service, batch)
 
 
 @router.post("/batches/{batch}/cancel")
@@ -66,7 +80,7 @@ def cancel_form(
 ) -> Response:
     def act() -> str:
         service.cancel(batch, caller)
-        return links.batch(batch, stopping=True)
+        return links.batch(batch)
 
     return submitted(act, partial(_show, request, store, service, batch))
 
@@ -78,27 +92,23 @@ def resume_form(
     store: OpenStore,
     service: OpenService,
     batch: BatchId,
-    max_calls: Annotated[int | None, Form(ge=1)] = None,
-    max_cost: Annotated[float | None, Form(gt=0, allow_inf_nan=False)] = None,
-    exclude: Annotated[str, Form(max_length=200)] = "",
+    max_calls: Annotated[str, Form()] = "",
+    max_cost: Annotated[str, Form()] = "",
+    exclude: Annotated[str, Form()] = "",
     accept_failures: Annotated[bool, Form()] = False,
-    reason: Annotated[str, Form(max_length=10_000)] = "",
+    reason: Annotated[str, Form()] = "",
 ) -> Response:
-    asked = Resumption(
-        max_calls=max_calls,
-        max_cost=max_cost,
-        exclude=(exclude,) if exclude.strip() else (),
-        accept_failures=accept_failures,
-        reason=reason.strip() or None,
-    )
+    typed = {"max_calls": max_calls, "max_cost": max_cost, "reason": reason.strip()}
+    chosen = {"exclude": (exclude,) if exclude.strip() else (), "accept_failures": accept_failures}
 
     def act() -> str:
+        asked = from_form(Resumption, **typed, **chosen)
         if (asked.exclude or accept_failures) and not asked.reason:
-            raise InputError("Say why you leave out a candidate or accept failures.")
+            raise FieldError("reason", "Say why you leave out a candidate or accept failures.")
         service.resume(batch, asked, caller)
         return links.batch(batch)
 
-    return submitted(act, partial(_show, request, store, service, batch, typed=asked))
+    return submitted(act, partial(_show, request, store, service, batch, typed={**typed, **chosen}))
 
 
 def _show(
@@ -108,27 +118,26 @@ def _show(
     batch: str,
     problem: Problem | None = None,
     *,
-    stopping: bool = False,
-    typed: Resumption | None = None,
+    typed: Mapping[str, object] | None = None,
 ) -> Response:
     head = results.state(batch, store=store)
     show = partial(render, request, problem=problem, head=head)
     if head.under_way:
-        result = results.show(batch, store=store)
-        return show("progress.html", result=result, figures=_spent(result), stopping=stopping)
-    card, whole = service.scorecard(batch, _scorecard_html)
-    rules = results.settings(batch, store=store) if head.status == "incomplete" else None
-    log, typed = service.scheduler.log_end(batch) if rules else None, typed or Resumption()
-    return show("batch.html", card=card, whole=whole, rules=rules, typed=typed, log=log)
+        result, doing = results.show(batch, store=store), results.activity(batch, store=store)
+        return show("progress.html", result=result, figures=_spent(result), doing=doing)
+    rules = results.settings(batch, store=store)
+    renderer = _renderer(request.state.caller.role, gated=bool(rules.gates))
+    (card, explaining), whole = service.scorecard(batch, renderer)
+    log = service.scheduler.log_end(batch) if head.status == "incomplete" else None
+    state = "explaining" if explaining else "" if whole else "partial"
+    return show("batch.html", card=card, state=state, rules=rules, typed=typed or {}, log=log)
 
 
 def _spent(result: Result) -> dict[str, Cell]:
-    pairs, spend, judge = result.pairs, result.spend, result.judge
+    spend, judge = result.spend, result.judge
     priced = spend.cost or not spend.unpriced_calls
     return {
         "Judge": Cell(judge.name, f"{judge.model}, version {judge.version}"),
-        "Pairs judged": Cell(f"{pairs.judged:,}", "in both orders"),
-        "Decided by verifiers": Cell(f"{pairs.decided_by_verifier:,}", "without the judge"),
         "Judge calls": Cell(f"{spend.calls:,}", "checks and retries included"),
         "Cost": Cell(
             f"{'over ' * bool(spend.unpriced_calls)}{money(spend.cost)}" if priced else "no price",
@@ -137,10 +146,26 @@ def _spent(result: Result) -> dict[str, Cell]:
     }
 
 
-def _scorecard_html(card: Scorecard) -> Markup:
-    def link(example: Example) -> str:
-        sides = example.own.candidate, example.other.candidate
-        return links.pair(card.result.batch, PairId(example.task, example.trial, *sides))
+@lru_cache
+def _renderer(role: Role, *, gated: bool) -> Callable[[Scorecard], tuple[Markup, bool]]:
+    """The same function for the same arguments, since the service keeps what each one makes."""
 
-    template = templates.get_template("scorecard.html")
-    return Markup(template.render(outline=scorecard_outline(card), link=link))
+    def html(card: Scorecard) -> tuple[Markup, bool]:
+        batch, outline = card.result.batch, scorecard_outline(card)
+        page = templates.get_template("scorecard.html").render(
+            card=card,
+            outline=replace(outline, sections=sorted(outline.sections, key=_place)),
+            link=OutlineLinks(batch, role),
+            gated=gated,
+            explain=Step("Explain", links.batch(batch, "explain"), "operator"),
+        )
+        return Markup(page), any(each.status == "running" for each in card.explanations)
+
+    return html
+
+
+def _place(section: Section) -> int:
+    """Where a candidate is worse, and how, come straight after the gates."""
+    if section.title in ("Failed checks", "Gates"):
+        return 0
+    return 1 if section.key.startswith(("by-tag", "explanation-")) else 2

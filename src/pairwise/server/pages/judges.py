@@ -6,8 +6,10 @@ from fastapi import APIRouter, Request, Response
 
 from pairwise.api import results
 from pairwise.api.judge_versions import stored_history, stored_judges
+from pairwise.api.stores import StoreRef
 from pairwise.records.versions.history import JudgeUse
 from pairwise.records.versions.summaries import MethodBreak
+from pairwise.report.outline import Paragraph
 from pairwise.report.outlines.judge_history import history_outline
 from pairwise.report.outlines.versions import judge_outline
 from pairwise.report.wording import percent
@@ -21,8 +23,27 @@ router = APIRouter()
 
 @router.get("/judges")
 def judges_page(_: Reader, request: Request, store: OpenStore) -> Response:
-    judges = [(judge, judge_outline(judge)) for judge in stored_judges(store=store)]
+    found = stored_judges(store=store)
+    judges = [(judge, judge_outline(judge), _last_check(judge.name, store)) for judge in found]
     return render(request, "judges.html", judges=judges)
+
+
+def _last_check(name: str, store: StoreRef) -> Paragraph:
+    uses = stored_history(name, store=store).batches
+    held = "quarantined", "released", "rejected"
+    ended = [use for use in uses if use.status in ("trusted", *held)]
+    if not ended:
+        return Paragraph("None of its batches has been checked to the end.", "quiet")
+    last, found = ended[-1], ""
+    if last.accuracy is not None:
+        floor = results.settings(last.batch, store=store).calibration.min_accuracy
+        found = (
+            f" It got {percent(last.accuracy)} of the anchors right; the floor is {percent(floor)}."
+        )
+    failed = last.status in held
+    fate = "was quarantined" if failed else "passed its checks"
+    text = f"Its last batch, of {last.created:%Y-%m-%d}, {fate}.{found}"
+    return Paragraph(text, "bad" if failed else "", batch=last.batch)
 
 
 @router.get("/judge")

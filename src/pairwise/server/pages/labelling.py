@@ -90,7 +90,8 @@ def promote_form(
         )
         return links.queue(scope, item)
 
-    return submitted(act, partial(_show, request, store, scope, item, caller.name, typed=reason))
+    show = partial(_show, request, store, scope, item, caller.name, typed=reason, critical=critical)
+    return submitted(act, show)
 
 
 @router.post("/queue/{item}/promotions/changes")
@@ -128,9 +129,10 @@ def _show(
     *,
     again: bool = False,
     typed: str | None = None,
+    critical: bool = False,
     change: dict[str, Any] | None = None,
 ) -> Response:
-    """`typed` and `change` are what a refused form held."""
+    """`typed`, `critical` and `change` are what a refused form held."""
     blind = review.review_item(item, who=reviewer, store=store)
     reveal = review.reveal(item, who=reviewer, store=store) if blind.mine else None
     if reveal and again:
@@ -150,5 +152,6 @@ def _show(
         scope=scope,
         counts=review.queue_counts(scope, who=reviewer, store=store),
         typed=typed or "",
+        critical=critical,
         change=change,
     )

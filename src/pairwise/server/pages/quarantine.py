@@ -17,6 +17,7 @@ from pairwise.report.outlines.quarantine import quarantine_outline
 from pairwise.server.access import BatchId, OpenService, OpenStore, Reader, Reviewer
 from pairwise.server.errors import Problem
 from pairwise.server.pages import links
+from pairwise.server.pages.outline_links import OutlineLinks
 from pairwise.server.pages.rendering import render, submitted
 from pairwise.server.pages.trend import Point, Trend
 
@@ -75,6 +76,7 @@ def _show(
         problem,
         head=results.state(batch, store=store),
         view=view,
+        link=OutlineLinks(batch, request.state.caller.role),
         # The page has a form for each step.
         outline=replace(outline, sections=[s for s in outline.sections if s.key != "decide"]),
         timelines={f"onset-{n}": _timeline(j.onset, floor) for n, j in enumerate(view.judges)},

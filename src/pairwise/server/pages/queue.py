@@ -42,6 +42,12 @@ def queue_page(
         if any(scope) and counts.labelled
         else None
     )
+    split = (
+        summary.between_reviewers.split[:PAGE_SIZE] if summary and caller.may("reviewer") else ()
+    )
+    audit = (
+        review.last_audit(scope.batch, store=store) if scope.batch and not counts.items else None
+    )
     anchors, golden = (_in_use(store, scope, target) for target in NOUNS)
     return render(
         request,
@@ -53,6 +59,10 @@ def queue_page(
         counts=counts,
         collections={} if any(scope) else review.collections(store=store),
         summary=summary,
+        audit=audit,
+        disputed={
+            item: review.review_item(item, who=caller.name, store=store).task for item in split
+        },
         agreement=summary and [*agreement(summary)],
         anchors=len(anchors),
         golden=list(dict.fromkeys(each.criterion for each in golden)),

@@ -1,13 +1,14 @@
 """Turn a template into a response, and a form into its next page."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from fastapi import HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import PackageLoader
+from pydantic import BaseModel, ValidationError
 
-from pairwise.errors import InputError, UnavailableError
+from pairwise.errors import FieldError, InputError, UnavailableError
 from pairwise.records.review.queue import Scope
 from pairwise.report.outlines.judge_history import STATUS_TONES
 from pairwise.report.render import rich_text
@@ -17,6 +18,8 @@ from pairwise.server.access import caller_of
 from pairwise.server.errors import Problem, problem_of
 from pairwise.server.pages import links
 from pairwise.server.pages.static import asset_address
+
+M = TypeVar("M", bound=BaseModel)
 
 PAGE_SIZE = 50
 OUTPUT_CHARS = 60_000
@@ -39,6 +42,16 @@ def render(
     """With `problem`, the page leads with it and takes its status."""
     page = templates.get_template(name).render(user=caller_of(request), problem=problem, **values)
     return HTMLResponse(visible(page), problem.status if problem else 200)
+
+
+def from_form(kind: type[M], **fields: object) -> M:
+    """A record from a form's fields, of which an empty one was left out."""
+    try:
+        return kind.model_validate({name: value for name, value in fields.items() if value != ""})
+    except ValidationError as error:
+        found = error.errors()[0]
+        words = found["msg"].replace("Input should", "It must").partition(", unable")[0]
+        raise FieldError(str(next(iter(found["loc"]), "")), f"{words}.") from None
 
 
 def go_to(address: str) -> Response:

@@ -144,13 +144,20 @@ class Batches:
         """Every scheduled pair, as of the batch's last stop."""
         return Outcomes(self._database).of(batch)
 
-    def enqueue(self, batch: str) -> None:
-        """Mark an incomplete batch as waiting for a driver. Of two who ask, one is refused."""
+    def enqueue(
+        self, batch: str, setup: Setup | None = None, decided: Sequence[Decision] = ()
+    ) -> None:
+        """Mark an incomplete batch as waiting for a driver. Of two who ask, one is refused.
+
+        `setup` and `decided` are stored at once, and so hold even if no driver comes.
+        """
         with self._database.write() as connection:
             if (status := locked_status(connection, batch)) != "incomplete":
                 raise ConflictError(f"Batch {batch} is {status}, so it cannot be resumed.")
             waiting = {"holder": None, "stop": False, "until": NOW + QUEUE_SECONDS}
             set_state(connection, batch, "queued", **waiting)
+            if setup:
+                _amend(connection, batch, setup, decided)
 
     def keep_queued(self, batch: str) -> bool:
         """Say that a driver is still to come, however late. False if the batch has moved on."""
@@ -172,24 +179,27 @@ class Batches:
                 result = Result.model_validate_json(body).model_copy(update=ending)
                 connection.execute(batches.update().where(this).values(result_columns(result)))
 
-    def request_stop(self, batch: str) -> bool:
+    def request_stop(self, batch: str, decision: Decision | None = None) -> bool:
         """Ask the driver to stop, wherever it is. False if there is none, and none is due."""
         with self._database.write() as connection:
             under_way = locked_status(connection, batch) in _UNDER_WAY
             # A driver that only seems dead may yet come back, so it is asked all the same.
             connection.execute(leases.update().where(leases.c.batch == batch).values(stop=True))
+            if under_way and decision:
+                connection.execute(decisions.insert(), {"batch": batch, "body": dump(decision)})
         return under_way
+
+    def driver_state(self, batch: str) -> tuple[bool, bool, bool]:
+        """Whether it was asked to stop, has written anything since it began, and has a plan."""
+        row = self._row(batch, leases.c.writes, batches.c.plan.is_not(None).label("planned"))
+        return row.stop, row.writes > 1, bool(row.planned)  # The first write is `amend`.
+
+    def short_name(self, batch: str) -> str:
+        return self._row(batch, SHORT_NAME).short_name or batch
 
     def amend(self, lease: Lease, setup: Setup, decided: Sequence[Decision]) -> None:
         """Take over what `resume` changed."""
-
-        def work(connection: sa.Connection) -> None:
-            connection.execute(_update(lease).values(setup=dump(setup)))
-            for decision in decided:
-                row = {"batch": lease.batch, "body": dump(decision)}
-                connection.execute(decisions.insert(), row)
-
-        lease.write(work)
+        lease.write(lambda connection: _amend(connection, lease.batch, setup, decided))
 
     def set_plan(self, lease: Lease, plan: Plan) -> None:
         lease.write(lambda connection: connection.execute(_update(lease).values(plan=dump(plan))))
@@ -281,6 +291,12 @@ def _headline(result: Result) -> str:
     where = f"{tag} and {more:,} more" if more else tag
     first, _, rest = summary.partition(". ")
     return f"{first.removesuffix('.')}; {name} is worse than {rival} on {where}. {rest}".rstrip()
+
+
+def _amend(connection: sa.Connection, batch: str, setup: Setup, made: Sequence[Decision]) -> None:
+    connection.execute(batches.update().where(batches.c.id == batch).values(setup=dump(setup)))
+    for decision in made:
+        connection.execute(decisions.insert(), {"batch": batch, "body": dump(decision)})
 
 
 def _update(lease: Lease) -> sa.Update:

@@ -61,6 +61,11 @@ class Calls:
         found = (Call.model_validate_json(row.body) for row in rows if row.batch == batch)
         return [call for call in found if call.pair in wanted]
 
+    def latest(self, batch: str, limit: int) -> list[Call]:
+        """The newest first."""
+        query = sa.select(calls.c.body).where(calls.c.batch == batch)
+        return self._database.records(Call, query.order_by(calls.c.id.desc()).limit(limit))
+
     def checks(
         self, batch: str, *, purpose: str | None = None, judge: str | None = None
     ) -> Iterator[Call]:

@@ -13,7 +13,7 @@ from pairwise.store.batches.lease import STATE, status_of
 from pairwise.store.batches.short_names import SHORT_NAME
 from pairwise.store.database import Database
 from pairwise.store.review.queue_tables import items, labels
-from pairwise.store.schema import batches, leases
+from pairwise.store.schema import baselines, batches, calibrations, decisions, leases
 
 _CHUNK = 50
 _NEWEST_FIRST = batches.c.created.desc(), batches.c.id.desc()
@@ -41,8 +41,7 @@ class TournamentHistory:
         query = sa.select(batches.c.id).where(batches.c.name == name).order_by(*_NEWEST_FIRST)
         ids = list(self._database.values(query))
         ids = ids[ids.index(until) if until in ids else 0 :][:last][::-1]
-        counts = sa.select(items.c.batch, sa.func.count()).join_from(labels, items)
-        labelled = {row[0]: row[1] for row in self._database.rows(counts.group_by(items.c.batch))}
+        labelled = self.label_counts()
         columns = batches.c.id, batches.c.result, batches.c.setup, batches.c.gate_verdict
         whole = sa.select(*STATE, *columns, SHORT_NAME).select_from(batches.join(leases))
         for start in range(0, len(ids), _CHUNK):
@@ -55,6 +54,20 @@ class TournamentHistory:
                     GateVerdict.model_validate_json(kept) if (kept := row.gate_verdict) else None,
                     labelled.get(row.id, 0),
                 )
+
+    def label_counts(self) -> dict[str, int]:
+        counts = sa.select(items.c.batch, sa.func.count()).join_from(labels, items)
+        return {row[0]: row[1] for row in self._database.rows(counts.group_by(items.c.batch))}
+
+    def credentials_stamp(self) -> object:
+        """Changes whenever a judge's approval or calibration may have."""
+        tables = decisions, baselines, calibrations
+        newest = (sa.select(sa.func.max(table.c.id)).scalar_subquery() for table in tables)
+        return tuple(self._database.rows(sa.select(*newest))[0])
+
+    def gate_verdict(self, batch: str) -> GateVerdict | None:
+        query = sa.select(batches.c.gate_verdict).filter_by(id=batch)
+        return self._database.record(GateVerdict, query.where(batches.c.gate_verdict.is_not(None)))
 
     def keep_gate_verdict(self, batch: str, verdict: GateVerdict) -> None:
         update = batches.update().where(batches.c.id == batch)

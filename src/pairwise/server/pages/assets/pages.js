@@ -49,6 +49,24 @@ document.addEventListener("submit", (event) => {
 });
 window.addEventListener("pageshow", () => (sent = false));
 
+// A note outlives a sign-out or a lost connection. It goes once its item is labelled.
+const note = document.querySelector(".dock [name=note]");
+const draft = `note ${location.pathname}`;
+if (note) {
+  note.value = sessionStorage.getItem(draft) ?? note.value;
+  note.addEventListener("input", () => sessionStorage.setItem(draft, note.value));
+} else {
+  sessionStorage.removeItem(draft);
+}
+
+function replaceKeepingFocus(old, fresh) {
+  const identity = (each) => each.getAttribute("href") ?? each.textContent;
+  const focused = old.contains(document.activeElement) ? identity(document.activeElement) : null;
+  old.replaceChildren(...fresh.childNodes);
+  const same = [...old.querySelectorAll("a, button")].find((each) => identity(each) === focused);
+  same?.focus({ preventScroll: true });
+}
+
 // The server marks `main` as live for as long as there is more to come.
 async function refresh() {
   const shown = document.querySelector("main[data-live]");
@@ -65,7 +83,7 @@ async function refresh() {
     if (fresh.dataset.live !== shown.dataset.live) return location.reload();
     for (const part of fresh.querySelectorAll("[data-updates]")) {
       const old = document.getElementById(part.id);
-      if (old && !old.isEqualNode(part)) old.replaceChildren(...part.childNodes);
+      if (old && !old.isEqualNode(part)) replaceKeepingFocus(old, part);
     }
   } catch {
     offline.hidden = false;
