@@ -18,6 +18,7 @@ from .api.importing import import_results as import_results
 from .api.judge_decisions import approve as approve
 from .api.losses import losses as losses
 from .api.overlap import overlap as overlap
+from .api.provider_jobs import job_status as job_status
 from .api.quarantines import export_batch as export_batch
 from .api.quarantines import import_batch as import_batch
 from .api.quarantines import quarantine as quarantine

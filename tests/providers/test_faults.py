@@ -10,7 +10,13 @@ from tests.judge_server import Response, verdict
 from tests.manual import ROOT
 from tests.providers.test_hosted import call, chat, error, stopped
 
-NEXT = {"retry": "try again", "slow_down": "slow down", "none": "refused", "stop": "stop"}
+NEXT = {
+    "retry": "try again",
+    "wait": "wait",
+    "slow_down": "slow down",
+    "none": "refused",
+    "stop": "stop",
+}
 TASK = Task(id="t", prompt="p")
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from pairwise.batch.imported import may_run
+from pairwise.calls.jobs.waiting import cancel_jobs
 from pairwise.errors import ConflictError, FieldError, InputError
 from pairwise.launch.attempt import check_changes
 from pairwise.launch.detached_explanation import launch_explanation
@@ -62,6 +63,7 @@ class Service:
         now = datetime.now(UTC)
         decision = Decision(kind="cancel", who=caller.name, reason="None was asked for.", at=now)
         stopping = self._store.batches.request_stop(batch, decision)
+        stopping |= bool(cancel_jobs(self._store, batch))
         if not stopping and (status := self._store.batches.status(batch)) != "incomplete":
             raise ConflictError(f"Batch {batch} is {status}, so there is nothing to cancel.")
         _log.info("%r cancelled batch %r.", caller.name, batch)

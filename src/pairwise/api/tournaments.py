@@ -15,6 +15,7 @@ from pairwise.api.result_views import remember
 from pairwise.batch.outputs.functions import forget_functions, keep_functions
 from pairwise.batch.plan.prepare import Prepared, new_batch_id
 from pairwise.calls.controls import OnProgress
+from pairwise.calls.jobs.waiting import cancel_jobs
 from pairwise.launch.attempt import attempt, checked_cluster, refusal
 from pairwise.launch.driver_messages import release
 from pairwise.launch.enqueue import Source, check_size, prepare_tournament
@@ -44,6 +45,7 @@ def run(
     address: str | None = None,
     fresh: bool = False,
     yes: bool = False,
+    wait: bool = True,
     progress: OnProgress | None = None,
     stop: threading.Event | None = None,
     **settings: Any,
@@ -60,7 +62,8 @@ def run(
     A quarantine or an outage is a result, not an error: look at `status`. `address` joins the Ray
     cluster that this machine is a node of: its head's HOST:PORT, or "auto". `fresh` reuses no
     output or verdict of earlier batches. `yes` allows over 10,000 calls without a budget. Setting
-    `stop` ends the run as `incomplete` once the calls in flight are stored.
+    `stop` ends the run as `incomplete` once the calls in flight are stored. Without `wait`, so
+    does a provider job that is running; `resume` collects it.
     """
     settings |= {"candidates": candidates, "judge": judge, "save": save}
     prepared, functions = _prepare(tournament, settings, store, fresh, address, label)
@@ -69,7 +72,7 @@ def run(
         with open_store(store, create=True) as opened:
             batch = prepared.freeze(opened)
         del prepared
-        return _drive(batch, functions, Changes(), store, progress, stop, checked=True)
+        return _drive(batch, functions, Changes(wait=wait), store, progress, stop, checked=True)
 
 
 def submit(
@@ -131,6 +134,8 @@ def resume(
     accept_failures: bool = False,
     reason: str | None = None,
     who: str | None = None,
+    wait: bool = True,
+    abandon_jobs: bool = False,
     progress: OnProgress | None = None,
     stop: threading.Event | None = None,
 ) -> Result:
@@ -139,15 +144,22 @@ def resume(
     The limits replace those of the tournament file, and count what is already spent. Excluding
     candidates or accepting failures takes a `reason`, which stays on record with `who`.
     `candidates` gives a batch its functions again, in another process than the one that began it.
+    Without `wait`, it returns while provider jobs are running. `abandon_jobs` gives up those that
+    are open, and pays for their requests again.
     """
     changes = changes_from(max_calls, max_cost, concurrency, exclude, accept_failures, reason, who)
+    changes = changes.model_copy(update={"wait": wait, "abandon_jobs": abandon_jobs})
     return _drive(batch, functions_in(candidates), changes, store, progress, stop, address=address)
 
 
 def cancel(batch: str, *, store: StoreRef = None) -> bool:
-    """Ask a batch's driver, wherever it runs, to stop. False if the batch is not under way."""
+    """Ask a batch's driver, wherever it runs, to stop, and cancel its provider jobs.
+
+    False if the batch has neither.
+    """
     with open_store(store) as opened:
-        return opened.batches.request_stop(opened.batches.find(batch))
+        batch = opened.batches.find(batch)
+        return opened.batches.request_stop(batch) | bool(cancel_jobs(opened, batch))
 
 
 def changes_from(

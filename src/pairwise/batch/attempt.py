@@ -7,6 +7,7 @@ from functools import partial
 from pairwise.batch.imported import check_may_run
 from pairwise.calls.budget import Ledger
 from pairwise.calls.controls import Controls, Meter, OnProgress
+from pairwise.calls.jobs.waiting import JobRounds
 from pairwise.records.inputs.frozen import Inputs
 from pairwise.records.judging.plans import Setup
 from pairwise.records.settings.tournament import Tournament
@@ -27,6 +28,7 @@ class Attempt:
     controls: Controls
     accepts_failures: bool
     """Of those that earlier attempts met. Nobody can accept what has not happened yet."""
+    jobs: JobRounds
 
     @classmethod
     def load(
@@ -37,6 +39,8 @@ class Attempt:
         stop: threading.Event | None,
         *,
         accepts_failures: bool = False,
+        wait: bool = True,
+        abandon_jobs: bool = False,
     ) -> "Attempt":
         batches, batch = store.batches, lease.batch
         check_may_run(batch, store)
@@ -51,7 +55,8 @@ class Attempt:
         controls = Controls(ledger, meter, stop or threading.Event())
         lease.also_set(controls.stop)
         inputs, decisions = batches.inputs(batch), batches.decisions(batch)
-        return cls(store, lease, setup, inputs, decisions, controls, accepts_failures)
+        jobs = JobRounds(setup.tournament, store, lease, controls, wait=wait, abandon=abandon_jobs)
+        return cls(store, lease, setup, inputs, decisions, controls, accepts_failures, jobs)
 
     @property
     def tournament(self) -> Tournament:

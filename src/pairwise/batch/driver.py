@@ -1,9 +1,10 @@
 """The flow of a batch, from frozen inputs to a result."""
 
 import importlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 
 from pairwise.batch.attempt import Attempt
 from pairwise.batch.judging.judge_run import Judging
@@ -19,9 +20,9 @@ from pairwise.batch.plan.rounds import Rounds
 from pairwise.batch.results.conclude import conclude
 from pairwise.batch.results.outcomes import outcome_of
 from pairwise.calls.budget import BudgetSpentError, Charge
-from pairwise.calls.transport import Transports, start_transports
+from pairwise.calls.transport import OnDemand
 from pairwise.errors import InputError, StoppedError
-from pairwise.ranking.schedules.fixed import shuffled
+from pairwise.ranking.schedules.fixed import Pairing, shuffled
 from pairwise.records.judging.plans import Plan
 from pairwise.records.results.batch import Result
 
@@ -32,11 +33,13 @@ def run_batch(attempt: Attempt) -> Result:
     try:
         judges = members_of(attempt.setup, attempt.store, attempt.decisions)
         with _transports(attempt) as transports, ExitStack() as open_transports:
+            attempt.jobs.begin(transports.release)
             entries = _collect_outputs(attempt, judges, transports)
             state = _schedule_pairs(attempt, judges, entries)
+            transports.started()
             with _loading_the_ranking():
                 _start_judges(state, transports, open_transports)
-            if _opening_check(state) and _judge_pairs(state):
+            if _opening_check(state) and _judge_pairs(state, transports):
                 _closing_check(state)
     except StoppedError as error:
         return conclude(attempt, state, str(error))
@@ -46,9 +49,11 @@ def run_batch(attempt: Attempt) -> Result:
     return conclude(attempt, state, None)
 
 
-def _transports(attempt: Attempt) -> AbstractContextManager[Transports]:
-    attempt.controls.meter.begin("Starting workers")
-    return start_transports()
+@contextmanager
+def _transports(attempt: Attempt) -> Iterator[OnDemand]:
+    transports = OnDemand(partial(attempt.controls.meter.begin, "Starting workers"))
+    with closing(attempt.jobs), closing(transports):
+        yield transports
 
 
 @contextmanager
@@ -60,9 +65,7 @@ def _loading_the_ranking() -> Iterator[None]:
         yield
 
 
-def _collect_outputs(
-    attempt: Attempt, members: Sequence[Member], transports: Transports
-) -> Entries:
+def _collect_outputs(attempt: Attempt, members: Sequence[Member], transports: OnDemand) -> Entries:
     """Outputs and verifiers. Once there is a plan, no output is added."""
     tasks, names = attempt.inputs.tasks, [each.name for each in attempt.tournament.candidates]
     if any(member.changed for member in members):
@@ -90,7 +93,7 @@ def _plan(attempt: Attempt, entries: Entries, members: Sequence[Member]) -> Plan
     return plan
 
 
-def _start_judges(state: Contest, transports: Transports, open_transports: ExitStack) -> None:
+def _start_judges(state: Contest, transports: OnDemand, open_transports: ExitStack) -> None:
     attempt, plan = state.attempt, state.plan
     for member in state.members:
         attempt.controls.meter.begin(f"Starting {member.name}")
@@ -108,20 +111,27 @@ def _opening_check(state: Contest) -> bool:
     return all(judging.open() for judging in failing_first)
 
 
-def _judge_pairs(state: Contest) -> bool:
-    """The pairs, then a sample of those that verifiers decided, then the criteria."""
-    attempt, entries, judgings, replies = (
-        state.attempt,
-        state.entries,
-        state.judgings,
-        state.replies,
-    )
+def _judge_pairs(state: Contest, transports: OnDemand) -> bool:
+    """False if a judge drifted. With provider jobs, this takes a round for each wait."""
     with _reserving_for_closing_check(state):
-        if not state.rounds.play(
-            lambda pairings: all(judging.judge(pairings) for judging in judgings),
-            lambda pairing: outcome_of(pairing, entries, replies).score,
-        ):
-            return False
+        ask = partial(_ask_what_is_open, state)
+        return state.attempt.jobs.until_answered(ask, transports.release, last=True)
+    return True
+
+
+def _ask_what_is_open(state: Contest) -> bool:
+    """The pairs, then a sample of those that verifiers decided, then the criteria."""
+    attempt, entries, judgings, sound = state.attempt, state.entries, state.judgings, True
+    replies = state.replies
+
+    def judge(pairings: Iterable[Pairing]) -> bool:
+        """The schedule goes on only once these pairs have their outcomes."""
+        nonlocal sound
+        sound = all(judging.judge(pairings) for judging in judgings)
+        return sound and not attempt.jobs.unanswered
+
+    state.rounds.play(judge, lambda pairing: outcome_of(pairing, entries, replies).score)
+    if sound and not state.rounds.unfinished:
         decided = list(filter(entries.can_fool, state.rounds))
         size = sample_size(len(decided), attempt.tournament.verifier_sample)
         sample = [decided[i] for i in shuffled(range(len(decided)), attempt.tournament.seed)[:size]]
@@ -129,7 +139,7 @@ def _judge_pairs(state: Contest) -> bool:
             judging.judge_blind(sample)
         for criterion in attempt.tournament.criteria:
             judgings[0].grade(criterion, attempt.names)
-    return True
+    return sound
 
 
 def _closing_check(state: Contest) -> None:

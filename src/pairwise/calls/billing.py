@@ -31,24 +31,41 @@ FREE = Bill(Usage(), 0, Charge())
 class Billing:
     """For one model. A `size` is that of a prompt, in bytes."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, *, in_jobs: bool = False) -> None:
         self.model, self._tariff = model, Tariff(model)
         self._cap = self._reply_tokens = model.max_output_tokens
         self._added_tokens = _REQUEST_TOKENS + len(to_json(model.extra_body))
-        self._asked_tier = tier_in(model.extra_body)
-        # A server may serve a call on another tier than the one asked for.
-        self._dearest_tier = self._dearer(None, self._asked_tier)
+        self._asked_tier = "flex" if model.delivery == "flex" else tier_in(model.extra_body)
+        # A server may serve a call on another tier than the one asked for, but not a job.
+        self._unnamed_tier = self._dearer(None, self._asked_tier)
+        if in_jobs:
+            self._asked_tier = self._unnamed_tier = "batch"
+        self._dearest_tier = self._unnamed_tier
         self._allowance = 0.0
         plain = self._tariff.cost(Usage(input_tokens=1))
         written = self._tariff.cost(Usage(input_tokens=1, cache_write_tokens=1))
         self.priced = plain is not None
         self._writes_cost_more = (written or 0) > (plain or 0)
 
+    @classmethod
+    def as_delivered(cls, model: Model) -> "Billing":
+        """For the bulk of a model's calls. With provider jobs, some others are still live."""
+        return cls(model, in_jobs=model.delivery == "batch")
+
     def likely_cost(self, input_tokens: int, output_tokens: int) -> float | None:
         """On the tier that is asked for, with nothing read from a cache."""
         return self._tariff.cost(
             Usage(input_tokens=input_tokens, output_tokens=output_tokens, tier=self._asked_tier)
         )
+
+    def cost_of(self, usage: Usage) -> float | None:
+        return self._tariff.cost(
+            usage.model_copy(update={"tier": usage.tier or self._unnamed_tier})
+        )
+
+    def full_price(self, usage: Usage) -> float | None:
+        """On the default tier."""
+        return self._tariff.cost(usage.model_copy(update={"tier": None}))
 
     def worst_cost(self, size: int) -> float:
         """No token is shorter than a byte, and all of a prompt may be written to a cache."""
@@ -79,8 +96,7 @@ class Billing:
         usage = usage or self._estimate(size, exchange)
         self._reply_tokens = usage.output_tokens or self._reply_tokens
         self._dearest_tier = self._dearer(self._dearest_tier, usage.tier)
-        tier = usage.tier or self._dearer(None, self._asked_tier)
-        cost = self._tariff.cost(usage.model_copy(update={"tier": tier}))
+        cost = self.cost_of(usage)
         over = (cost or 0) - reserved.cost
         overrun = over + self._allowance if over > 0 else None
         return Bill(usage, cost, Charge(reserved.calls, cost or 0), overrun)

@@ -32,6 +32,8 @@ class Ledger:
         self._keep = keep if budget.max_calls or budget.max_cost else None
         self.held = Charge()
         """Kept back for the closing check."""
+        self.in_jobs = Charge()
+        """Reserved for requests in provider jobs. The store has it with each request."""
         self.max_cost = budget.max_cost
         self.overrun: str | None = None
         """Set once a call has cost more than its worst case, after which `max_cost` is unsafe."""
@@ -54,6 +56,17 @@ class Ledger:
                 "If you go on, later calls reserve more."
             )
 
+    def reserve_in_job(self, worst: Charge) -> bool:
+        if fits := not self._passed_by(worst):
+            self.in_jobs = Charge(self.in_jobs.calls + worst.calls, self.in_jobs.cost + worst.cost)
+        return fits
+
+    def settle_from_job(self, held: Charge, worst: Charge, actual: Charge) -> None:
+        self.in_jobs = Charge(self.in_jobs.calls - held.calls, self.in_jobs.cost - held.cost)
+        self._calls += worst.calls
+        self._cost += worst.cost
+        self.settle(worst, actual)
+
     def commit(self) -> None:
         """Store the totals, so that calls which a crash loses still count after a resume."""
         if self._keep and self._kept != (totals := Charge(self._calls, self._cost)):
@@ -68,8 +81,9 @@ class Ledger:
 
     def _passed_by(self, charge: Charge) -> str:
         calls, cost = self._budget.max_calls, self._budget.max_cost
-        if calls and charge.calls and self._calls + self.held.calls + charge.calls > calls:
+        aside = Charge(self.held.calls + self.in_jobs.calls, self.held.cost + self.in_jobs.cost)
+        if calls and charge.calls and self._calls + aside.calls + charge.calls > calls:
             return f"{calls:,} calls"
-        if cost and charge.cost and self._cost + self.held.cost + charge.cost > cost:
+        if cost and charge.cost and self._cost + aside.cost + charge.cost > cost:
             return f"${cost:g}"
         return ""

@@ -16,10 +16,9 @@ from pairwise.calls.billing import FREE, Bill, Billing
 from pairwise.calls.budget import Charge
 from pairwise.calls.controls import Controls
 from pairwise.calls.rate_limits import Pacer, Stamp
-from pairwise.calls.retries import Streak, Tries
+from pairwise.calls.retries import Streak, Tries, remedy_for
 from pairwise.calls.transport import Transport
 from pairwise.errors import StoppedError
-from pairwise.providers.faults import UNREADABLE
 from pairwise.providers.prices import size_of
 from pairwise.records.judging.calls import Exchange, is_unanswered
 from pairwise.records.judging.pairs import Failure
@@ -47,6 +46,8 @@ class Request(Generic[T]):
     """What a prompt is about, so that one bad task is not taken for a broken server."""
     size: int = field(init=False, default=0)
     """Of a prompt, in bytes."""
+    job: str | None = field(init=False, default=None)
+    """The provider job that answered it."""
     reserved: Charge = field(init=False, default=Charge())
     stamp: Stamp = field(init=False)
     tries: Tries = field(init=False)
@@ -208,9 +209,7 @@ class Caller:
 
     def _retry(self, request: Request[T], failure: Failure, exchange: Exchange) -> bool:
         """Try the request again if that can help. False means that the failure is final."""
-        remedy, tries = exchange.remedy, request.tries
-        if not isinstance(exchange.answer, Failure):  # A model's odds would come out the same.
-            remedy = UNREADABLE.remedy if isinstance(exchange.answer, str) else "none"
+        remedy, tries = remedy_for(exchange), request.tries
         if remedy == "stop":
             self._halt(StoppedError(f"{self.name} cannot be used: {failure.detail}"))
             return True

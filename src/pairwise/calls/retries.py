@@ -3,13 +3,16 @@
 import random
 from dataclasses import dataclass
 
+from pairwise.providers.faults import UNREADABLE
 from pairwise.records.judging.calls import Exchange, Remedy, is_unanswered
 from pairwise.records.judging.pairs import Failure
 
-_UNUSABLE_RETRIES = 2
+UNUSABLE_RETRIES = 2
 """Fewer than for an error, since an unusable reply is paid for and tends to come again."""
 _PATIENCE = 3
 """How many times `retries` a server gets that is rate limiting, or answering other calls."""
+_PATIENCE_FOR: dict[Remedy, int] = {"slow_down": _PATIENCE, "wait": 20}
+"""With 4 retries, the flex tier gets about ten minutes to find capacity."""
 _TASKS = 5
 """One task's text is in many calls, so failures count by the task."""
 _FIRST_CALLS = 10
@@ -19,6 +22,13 @@ _FIRST_CALLS = 10
 def backoff_seconds(failures: int) -> float:
     """The wait after so many failures in a row: from 0.5 s, doubling up to 8 s."""
     return float(0.5 * 2 ** min(failures - 1, 4))
+
+
+def remedy_for(exchange: Exchange) -> Remedy:
+    """For a call that gave no usable answer. An embedded model's odds would come out the same."""
+    if isinstance(exchange.answer, Failure):
+        return exchange.remedy
+    return UNREADABLE.remedy if isinstance(exchange.answer, str) else "none"
 
 
 @dataclass(slots=True)
@@ -36,13 +46,13 @@ class Tries:
 
     def after_unusable_reply(self) -> bool:
         self.unusable += 1
-        return self.unusable <= min(self.retries, _UNUSABLE_RETRIES)
+        return self.unusable <= min(self.retries, UNUSABLE_RETRIES)
 
     def after_error(self, remedy: Remedy, answers: int) -> bool:
         self.silent = 1 if answers > self.answers_seen else self.silent + 1
         self.answers_seen = answers
         self.errors += remedy == "retry"
-        allowed = self.retries * (_PATIENCE if remedy == "slow_down" else 1)
+        allowed = self.retries * _PATIENCE_FOR.get(remedy, 1)
         self.met_only_silence = self.silent > allowed
         return not self.met_only_silence and self.errors <= self.retries * _PATIENCE
 

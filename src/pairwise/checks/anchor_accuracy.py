@@ -109,6 +109,7 @@ class AnchorAccuracy(Check):
         self._interleaved_sent = 0
         self._done: list[_FullCheck] = []
         context.known_anchors = [case.anchor for case in self._counted[::2] if case.anchor]
+        context.asked_live["anchors"] = self._counted
 
     def plan(self) -> Iterator[PlannedCheck]:
         asked = [case.question for case in self._counted]
@@ -183,7 +184,8 @@ class AnchorAccuracy(Check):
         return {"anchors": first_answers([*self._counted, *self._uncounted])}
 
     def _among_pairs(self) -> int:
-        return self.context.pairs // self._interval if self._counted else 0
+        interleaves = self._counted and not self.context.in_jobs
+        return self.context.pairs // self._interval if interleaves else 0
 
     def _calls(self) -> list[tuple[Case, Reply]]:
         """Pooled over the full checks; after an alarm, the last of them alone."""

@@ -6,8 +6,9 @@ from typing import ClassVar, Literal, NamedTuple
 
 from pairwise.checks.cut_prompts import Cut
 from pairwise.checks.planted.donors import OutputSample
-from pairwise.checks.questions import Ask
+from pairwise.checks.questions import Ask, Case
 from pairwise.records.inputs.anchors import Anchor
+from pairwise.records.judging.calls import Call
 from pairwise.records.judging.checks import (
     Alarm,
     Baseline,
@@ -58,6 +59,8 @@ class Context:
     may_cut_prompts: bool = True
     check_counts: Callable[[Pair], Cut | bool] | None = None
     """A pair's cut, or else whether the server's token counts show a context window."""
+    in_jobs: bool = False
+    """The pairs go into provider jobs, so nothing is interleaved. `Ask` is still live."""
     waivers: Sequence[Waiver] = ()
     inherited: Inherited | None = None
     full_check: FullCheck | None = None
@@ -69,6 +72,8 @@ class Context:
     alarms: list[Alarm] = field(default_factory=list, init=False)
     known_anchors: Sequence[Anchor] = field(default=(), init=False)
     """Those that count, less any that the judge missed at the opening."""
+    asked_live: dict[str, Sequence[Case]] = field(default_factory=dict, init=False)
+    """By group, cases that a provider job is to answer as well as the judge did live."""
 
     def waived(self, fault: str) -> list[Waiver]:
         """What releases of this batch have set aside of a fault."""
@@ -90,6 +95,8 @@ class Fault(NamedTuple):
     """The remedy is a change to the tournament's files."""
     approvable: bool = False
     """Approving the judge as it is now would stop this fault."""
+    in_job: bool = False
+    """It showed inside a provider job, which the figures on live calls do not cover."""
 
     @property
     def on_real_pairs(self) -> bool:
@@ -106,6 +113,16 @@ class Finding(NamedTuple):
     """The part of the check that failed, where a release should waive only that."""
     not_run: Sequence[str] = ()
     """The check's other faults, which it did not get to look for."""
+
+
+class JobQuestions(NamedTuple):
+    """What a check asks inside provider jobs."""
+
+    by_key: Mapping[str, Question]
+    """All that any attempt at the batch may have sent."""
+    send: Sequence[str]
+    """Keys. A job gets the `least` first ones, and more as it grows."""
+    least: int
 
 
 class Explanation(NamedTuple):
@@ -161,6 +178,14 @@ class Check:
 
     def observe_reused(self, verdict: Verdict) -> None:
         """Take a verdict from the cache. It says nothing of the judge as it is today."""
+
+    def for_jobs(self) -> JobQuestions:
+        """After the opening."""
+        return JobQuestions({}, (), 0)
+
+    def read_jobs(self, calls: Iterable[Call]) -> Iterable[Finding]:
+        """Decide on the replies to those questions, from all jobs so far."""
+        return ()
 
     @property
     def suspicious(self) -> bool:

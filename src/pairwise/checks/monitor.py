@@ -6,10 +6,11 @@ docs/methods/drift.md gives the method, and how often it is wrong.
 from collections.abc import Iterator, Sequence
 from typing import Any, get_args
 
-from pairwise.checks.check import Check, Context
+from pairwise.checks.check import Check, Context, Finding, JobQuestions
 from pairwise.checks.light_check import LightCheck
 from pairwise.checks.questions import Ask
 from pairwise.checks.registry import CHECKS
+from pairwise.records.judging.calls import Call
 from pairwise.records.judging.checks import (
     Alarm,
     Baseline,
@@ -84,6 +85,22 @@ class Monitor:
             return not self._context.alarms
         return self._run("during", ask)
 
+    def for_jobs(self) -> JobQuestions:
+        """What to ask inside provider jobs."""
+        asked = [check.for_jobs() for check in self._checks]
+        return JobQuestions(
+            {key: question for each in asked for key, question in each.by_key.items()},
+            [key for each in asked for key in each.send],
+            sum(each.least for each in asked),
+        )
+
+    def read_jobs(self, calls: Sequence[Call]) -> bool:
+        """Whether the batch may go on, given the replies to those questions."""
+        for check in self._checks:
+            for finding in check.read_jobs(calls):
+                self._alarm(finding, "during")
+        return not self._context.alarms
+
     def close(self, ask: Ask) -> bool:
         """The checks that come after the last pair."""
         if self._context.alarms:
@@ -128,21 +145,24 @@ class Monitor:
         for index, check in enumerate(self._checks):
             for finding in check.run(stage, ask):
                 skipped = self._checks[index + 1 :] if stop_at_alarm else ()
-                alarm = Alarm(
-                    check=finding.fault,
-                    stage=stage,
-                    after_pairs=context.pairs_sent,
-                    message=finding.message,
-                    evidence=tuple(finding.evidence),
-                    scope=finding.scope,
-                    not_run=(*finding.not_run, *_faults_due(skipped, stage)),
-                )
-                context.alarms.append(alarm)
+                self._alarm(finding, stage, skipped)
             if context.alarms and stop_at_alarm:
                 break
         if not context.alarms:
             self._pairs_at_last_pass = context.pairs_sent
         return not context.alarms
+
+    def _alarm(self, finding: Finding, stage: Stage, skipped: Sequence[Check] = ()) -> None:
+        alarm = Alarm(
+            check=finding.fault,
+            stage=stage,
+            after_pairs=self._context.pairs_sent,
+            message=finding.message,
+            evidence=tuple(finding.evidence),
+            scope=finding.scope,
+            not_run=(*finding.not_run, *_faults_due(skipped, stage)),
+        )
+        self._context.alarms.append(alarm)
 
     def _result(self, check: Check) -> CheckResult | None:
         told = check.explain()

@@ -9,6 +9,7 @@ from pairwise.checks.habits import JudgeHabits
 from pairwise.checks.length_bias import LengthBias
 from pairwise.checks.planted.subtle_defects import SubtleDefects
 from pairwise.checks.planted.swapped_parts import PlantedPairs
+from pairwise.checks.provider_jobs import JobAnswers
 from pairwise.checks.repeated_pairs import RepeatedPairs
 from pairwise.records.judging.checks import JudgeHealth, Waiver
 
@@ -20,6 +21,7 @@ CHECKS: list[type[Check]] = [
     SubtleDefects,
     LengthBias,
     JudgeHabits,
+    JobAnswers,
 ]
 """In the order in which they run. Once one has failed, the rest are not paid for."""
 

@@ -65,8 +65,15 @@ def attempt(
         try:
             with opened.lease(batch, launched=launched) as lease:
                 opened.batches.amend(lease, setup, decided)
-                accepts = changes.accept_failures
-                loaded = Attempt.load(opened, lease, progress, stop, accepts_failures=accepts)
+                loaded = Attempt.load(
+                    opened,
+                    lease,
+                    progress,
+                    stop,
+                    accepts_failures=changes.accept_failures,
+                    wait=changes.wait,
+                    abandon_jobs=changes.abandon_jobs,
+                )
                 try:
                     ended = with_people(run_batch(loaded), opened)
                 except PairwiseError as error:
@@ -86,7 +93,7 @@ def attempt(
             ended = _broken_off(result, opened, crash)
             raise
         finally:  # With the lease let go, so that a receiver may resume the batch at once.
-            if webhook and ended:
+            if webhook and ended and (changes.wait or not ended.waits_for_jobs):
                 webhook.announce(ended)
 
 

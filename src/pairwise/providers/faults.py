@@ -114,6 +114,12 @@ FAULTS = (
         finish="context_window_exceeded",
     ),
     Fault(
+        'No capacity on the flex tier (429 "Resource Unavailable"), which is not billed',
+        "unavailable", "wait",
+        words="resource[_ ]unavailable",
+        below=500,
+    ),
+    Fault(
         '429, 498, or an error that asks for fewer calls, such as 503 "Slow Down"',
         "unavailable", "slow_down",
         words="slow[_ ]?down|throttl|rate[_ ]limit|too many (concurrent )?requests"
@@ -153,6 +159,7 @@ FAULTS = (
             ("the cap on a reply", "max_tokens|max_completion_tokens",
              "check `max_output_tokens` and `max_tokens_field`"),
             ("the temperature", "temperature", "remove `temperature`"),
+            ("the service tier", "service_tier", "set `delivery: live`"),
         )
     ),
     OTHER := Fault("Any other 4xx", "rejected", "none", may_be_general=True),
@@ -221,7 +228,7 @@ def read_fault(status: int, headers: Mapping[str, str], body: Any, raw: str) -> 
             case "false":
                 fault = fault._replace(remedy="none")
     detail = f"HTTP {status}: {' '.join(message.split())[:300]}".removesuffix(": ")
-    wait = asked_wait(headers) if fault.remedy in ("retry", "slow_down") else None
+    wait = asked_wait(headers) if fault.remedy not in ("none", "stop") else None
     if wait and wait > MAX_WAIT:
         fault, detail = LONG_WAIT, f"{detail} (the server asks for a pause of {wait:.0f} s)"
     return fault.exchange(

@@ -28,8 +28,11 @@ def open_client(connections: int) -> httpx.AsyncClient:
     limits = httpx.Limits(max_connections=connections, max_keepalive_connections=connections)
     # None of httpx's timeouts limits a whole call, so callers set a deadline of their own.
     timeout = httpx.Timeout(None, connect=10)
-    verify = _ssl_context(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
-    return HttpxAiohttpClient(limits=limits, timeout=timeout, verify=verify)
+    return HttpxAiohttpClient(limits=limits, timeout=timeout, verify=ssl_context())
+
+
+def ssl_context() -> ssl.SSLContext:
+    return _ssl_context(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
 
 
 @cache
@@ -56,8 +59,7 @@ class HostedModel:
     """A connection to one model."""
 
     def __init__(self, model: Model, environ: Mapping[str, str]) -> None:
-        protocol = Anthropic if model.provider == "anthropic" else OpenAI
-        self._protocol: Anthropic | OpenAI = protocol(model)
+        self._protocol = protocol_for(model)
         self._signer = Signer(model, environ, self._protocol.key_header)
         self._headers = {**self._protocol.headers, "content-type": "application/json"}
         self._system_message = model.system_message
@@ -96,22 +98,30 @@ class HostedModel:
                     failure = Failure(kind="cut_off", detail=detail)
                     return Exchange(answer=failure, unread_bytes=len(received))
         raw = self._signer.masked(received.decode(errors="replace"), is_answer=response.is_success)
-        body = json_in(raw)
-        # A response is billed by the counts that it carries, whatever else is wrong with it.
-        is_page = body is None and raw.lstrip().startswith("<")
-        usage = Usage() if is_page else self._protocol.usage(body)
-        exchange = self._read(response, body, raw)
-        return exchange.model_copy(update={"usage": usage or exchange.usage})
-
-    def _read(self, response: httpx.Response, body: object, raw: str) -> Exchange:
-        if error_in(body) or not response.is_success:
-            return read_fault(response.status_code, response.headers, body, raw)
-        try:
-            return self._protocol.read(body)
-        except (LookupError, TypeError, AttributeError, ValueError):
-            # The model said nothing here: this is a proxy's page or another API's answer.
-            detail = "the response is no chat completion (check `base_url`)"
-            return NO_REPLY.exchange(detail, raw=raw[:10_000])
+        status, body = response.status_code, json_in(raw)
+        return read_response(self._protocol, status, response.headers, body, raw)
 
     async def close(self) -> None:
         await self._client.aclose()
+
+
+def protocol_for(model: Model) -> Anthropic | OpenAI:
+    return Anthropic(model) if model.provider == "anthropic" else OpenAI(model)
+
+
+def read_response(
+    protocol: Anthropic | OpenAI, status: int, headers: Mapping[str, str], body: object, raw: str
+) -> Exchange:
+    """A response is billed by the counts that it carries, whatever else is wrong with it."""
+    is_page = body is None and raw.lstrip().startswith("<")
+    usage = Usage() if is_page else protocol.usage(body)
+    if error_in(body) or not 200 <= status < 300:
+        exchange = read_fault(status, headers, body, raw)
+    else:
+        try:
+            exchange = protocol.read(body)
+        except (LookupError, TypeError, AttributeError, ValueError):
+            # The model said nothing here: this is a proxy's page or another API's answer.
+            detail = "the response is no chat completion (check `base_url`)"
+            exchange = NO_REPLY.exchange(detail, raw=raw[:10_000])
+    return exchange.model_copy(update={"usage": usage or exchange.usage})

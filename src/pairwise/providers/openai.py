@@ -35,6 +35,8 @@ class OpenAI:
         self._fields: dict[str, Any] = {"model": model.model, cap: model.max_output_tokens}
         if model.temperature is not None:
             self._fields["temperature"] = model.temperature
+        if model.delivery == "flex":
+            self._fields["service_tier"] = "flex"
         if base.host == "openrouter.ai":
             # OpenRouter would otherwise cut the middle out of a long prompt, silently.
             self._fields["plugins"] = [{"id": "context-compression", "enabled": False}]

@@ -70,6 +70,20 @@ class Signer:
                 return self._failure or result
         return result
 
+    def headers(self) -> dict[str, str]:
+        """For a caller without an event loop. Raises InputError if no token can be fetched."""
+        if not self._key:
+            self.replace_token()
+        return self._signed(self._key)
+
+    def replace_token(self) -> bool:
+        """Whether there is a new one."""
+        before = self._key
+        if self._settings.has_token:
+            self._key = self._fetch()
+            self.keys.add(self._key)
+        return self._key != before
+
     @property
     def header_values(self) -> set[str]:
         """Each also without a scheme such as "Bearer"."""

@@ -9,10 +9,10 @@ import shlex
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from pairwise.errors import PairwiseError
+from pairwise.errors import ConflictError, PairwiseError
 from pairwise.launch.attempt import enqueue_changed
 from pairwise.launch.detached_driver import launch, log_path
 from pairwise.records.service.orders import Changes
@@ -21,6 +21,8 @@ from pairwise.store.store import Store
 
 _TICK_SECONDS = 1
 _RENEW_SECONDS = 60
+_COLLECT_SECONDS = 600
+"""A driver that cannot collect a batch's provider jobs is followed by another after this."""
 _LOG_BYTES = 6000
 
 _log = logging.getLogger("pairwise.server")
@@ -40,6 +42,7 @@ class Scheduler:
         self._location, self.at_once = store.location, at_once
         self._starting: set[Launch] = set()
         self._renewed = 0.0
+        self._collected: dict[str, float] = {}
         self._lock, self._wake = threading.Lock(), threading.Event()
 
     def requeue(self, batch: str, changes: Changes) -> None:
@@ -68,6 +71,7 @@ class Scheduler:
         def work() -> None:
             while not ended.is_set():
                 try:
+                    self._collect_jobs()
                     with self._lock:
                         self._advance()
                 except Exception:  # Such as a database that restarts. The next tick tries again.
@@ -83,6 +87,14 @@ class Scheduler:
             ended.set()
             self._wake.set()
             thread.join()
+
+    def _collect_jobs(self) -> None:
+        """Give a driver to each batch whose provider jobs nobody waits for."""
+        for batch in self._store.jobs.unattended():
+            if time.time() - self._collected.get(batch, 0) > _COLLECT_SECONDS:
+                self._collected[batch] = time.time()
+                with suppress(ConflictError):  # Someone else has resumed it.
+                    self.requeue(batch, Changes())
 
     def _advance(self) -> None:
         for starting in tuple(self._starting):

@@ -18,7 +18,7 @@ from sqlalchemy import (
 
 from pairwise.store.backends.text import Text as Text
 
-REVISION = "0006"
+REVISION = "0007"
 """The newest migration."""
 
 MAX_INTEGER = 2**31 - 1
@@ -146,6 +146,29 @@ calls = Table(
         postgresql_where=text("check_of IS NOT NULL"),
     ),
 )
+
+provider_jobs = Table(
+    "provider_jobs",
+    metadata,
+    Column("batch", Text, ForeignKey("batches.id"), primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("open", Boolean, nullable=False, index=True),
+    Column("cancelled", Boolean, nullable=False),
+    Column("body", Text, nullable=False),
+)
+
+job_requests = Table(
+    "job_requests",
+    metadata,
+    Column("batch", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("job", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("tries", Integer, nullable=False),
+    Column("cost", Double, nullable=False),
+    Column("reply", Text),
+)
+"""A provider job's requests, until their replies are in `calls` or `outputs`."""
 
 outcomes = Table(
     "outcomes",

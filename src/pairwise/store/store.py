@@ -11,6 +11,7 @@ from pairwise.store.batches.history import TournamentHistory
 from pairwise.store.batches.lease import Lease
 from pairwise.store.batches.outcomes import Outcomes
 from pairwise.store.batches.outputs import Outputs
+from pairwise.store.batches.provider_jobs import ProviderJobs
 from pairwise.store.batches.quarantines import Quarantines
 from pairwise.store.batches.transfers import Transfers
 from pairwise.store.database import Database
@@ -39,6 +40,7 @@ class Store:
         self.outcomes = Outcomes(database)
         self.calls = Calls(database)
         self.explanations = Explanations(database)
+        self.jobs = ProviderJobs(database)
         self.calibrations = Calibrations(database)
         self.judges = Judges(database)
         self.queue = Queue(database)

@@ -24,7 +24,8 @@ class IdleActors:
     def close(self) -> None:
         import ray
 
-        for actors in self._actors.values():
-            for actor in actors:
-                ray.kill(actor)
-        self._actors.clear()
+        with self._lock:
+            for actors in self._actors.values():
+                for actor in actors:
+                    ray.kill(actor)
+            self._actors.clear()

@@ -8,7 +8,10 @@ from typing import Any, NamedTuple
 from pairwise.batch.judging.version_state import Member
 from pairwise.calls import caller
 from pairwise.calls.controls import Controls
+from pairwise.calls.jobs.caller import JobCaller
+from pairwise.calls.jobs.transport import JobChecks, check_key
 from pairwise.calls.transport import Transport
+from pairwise.checks.check import JobQuestions
 from pairwise.checks.cut_prompts import FEWEST_TOKENS, Counted, Cut, CutCheck
 from pairwise.errors import StoppedError
 from pairwise.judges.packets import Packet, Packets
@@ -61,7 +64,7 @@ class JudgeCaller:
     """Calls one judge. `keep` gets every attempt before anyone else sees its reply.
 
     When the server turns out to have cut a prompt, `void` must take back the verdicts that were
-    kept on such prompts, and the work stops.
+    kept on such prompts, and the work stops. With `jobs`, only the `ask` methods call live.
     """
 
     def __init__(
@@ -71,12 +74,14 @@ class JudgeCaller:
         controls: Controls,
         keep: Callable[[list[Call]], None],
         void: Callable[[Cut], None],
+        jobs: JobCaller | None = None,
     ) -> None:
         self._member, self._controls, self._keep, self._void = member, controls, keep, void
         name, retries = f'Judge "{member.name}"', member.judge.retries
         self._caller = caller.Caller(
             transport, name, controls, retries, member.billing, counts_calls=True
         )
+        self._jobs = jobs
         self.metrics = Metrics(controls.meter.batch, member.name)
         self.reported_models: dict[str, None] = {}
         """The names that the server gave for the model, in the order of first use."""
@@ -85,8 +90,11 @@ class JudgeCaller:
         self._cuts = CutCheck(self._prompt, self._count_tokens)
         self._may_cut = member.judge.provider != "local"  # That one refuses a long prompt openly.
 
-    def stream(self, requests: Iterable[Request]) -> Iterator[tuple[Request, Call]]:
-        """Each request with its last call, in the order of arrival."""
+    def stream(
+        self, requests: Iterable[Request], *, live: bool = False
+    ) -> Iterator[tuple[Request, Call]]:
+        """Each request with its last call, in the order of arrival, unless it waits for a job."""
+        through = self._caller if live else self._jobs or self._caller
         left, more = iter(requests), True
 
         def until_in_doubt() -> Iterator[Request]:
@@ -98,7 +106,7 @@ class JudgeCaller:
                 yield request
 
         while more:
-            yield from self._send(until_in_doubt())
+            yield from self._send(until_in_doubt(), through)
             if cut := self._cuts.check(last=not more):
                 self._void(cut)
                 raise StoppedError(f"{self._caller.name} cannot be used. {cut.message}")
@@ -140,14 +148,31 @@ class JudgeCaller:
         """Replies in the order asked, failures of every kind included."""
         requests, replies = [Request(case) for case in cases], {}
         self._controls.meter.begin(f"Checking {self._member.name}", len(cases), "calls")
-        for request, call in self.stream(requests):
+        for request, call in self.stream(requests, live=True):
             replies[id(request)] = call.reply
             self._controls.meter.advance()
         return [replies[id(request)] for request in requests]
 
-    def _send(self, requests: Iterable[Request]) -> Iterator[tuple[Request, Call]]:
+    def check_in_jobs(self, asked: JobQuestions) -> None:
+        """Have each new job carry these questions, and store the replies of ended jobs."""
+        assert self._jobs
+        requests = {key: Request(question) for key, question in asked.by_key.items()}
+        packets = {k: p for k, r in requests.items() if isinstance(p := self._packet(r), Packet)}
+        prompts = [(key, packets[key].prompt) for key in asked.send if key in packets]
+        self._jobs.transport.checks = JobChecks(prompts, asked.least)
+        sent = (
+            caller.Request((requests[key], packet), packet.prompt, check_key(job, key))
+            for job in self._jobs.transport.unread_jobs()
+            for key, packet in packets.items()
+        )
+        for replies in self._jobs.stream(sent, self._read, once=True):
+            self._store(replies, list(map(self._call, replies)))
+
+    def _send(
+        self, requests: Iterable[Request], through: caller.Caller | JobCaller
+    ) -> Iterator[tuple[Request, Call]]:
         unsendable: list[tuple[Request, Call]] = []
-        for replies in self._caller.stream(self._packed(requests, unsendable), self._read):
+        for replies in through.stream(self._packed(requests, unsendable), self._read):
             calls = list(map(self._call, replies))
             self._store(replies, calls)
             yield from (
@@ -250,6 +275,7 @@ def _details(reply: caller.Reply[Any, Any]) -> dict[str, Any]:
         "seconds": round(exchange.seconds, 3),
         "model": exchange.model,
         "fingerprint": exchange.fingerprint,
+        "job": reply.request.job,
     }
 
 

@@ -11,6 +11,7 @@ from pairwise.batch.judging.replies import Replies
 from pairwise.batch.judging.version_state import Member
 from pairwise.batch.outputs.entries import Entries
 from pairwise.batch.plan.estimates import check_context, sample_outputs
+from pairwise.calls.jobs.caller import JobCaller
 from pairwise.calls.transport import Transport
 from pairwise.checks.approval import regression_check
 from pairwise.checks.cut_prompts import FEWEST_TOKENS, Cut
@@ -19,8 +20,9 @@ from pairwise.checks.monitor import Monitor
 from pairwise.checks.questions import Ask
 from pairwise.ranking.schedules.fixed import Pairing
 from pairwise.records.base import digest
-from pairwise.records.judging.calls import Call, PairId
+from pairwise.records.judging.calls import IN_JOB, Call, PairId
 from pairwise.records.judging.checks import JudgeHealth, Stage
+from pairwise.records.judging.jobs import Owner
 from pairwise.records.judging.pairs import Failure, Grade, Question, Verdict
 from pairwise.records.settings.judges import Criterion
 from pairwise.records.versions.history import KeptBaseline
@@ -51,7 +53,10 @@ class Judging:
         )
         self._entries, self._attempt = entries, attempt
         self._keep = partial(attempt.store.calls.add, attempt.lease)
-        self._caller = JudgeCaller(member, transport, attempt.controls, self._keep, self._void)
+        self._jobs = attempt.jobs.callers.get(Owner("judge", member.name))
+        self._caller = JudgeCaller(
+            member, transport, attempt.controls, self._keep, self._void, self._jobs
+        )
         self._final_health = attempt.store.batches.failed_check(attempt.lease.batch, member.name)
         self._closed = False
         self._load()
@@ -84,6 +89,9 @@ class Judging:
 
         done, total = self._reuse(requests())
         open_requests, meter = filter(self._is_open, requests()), self._attempt.controls.meter
+        if self._jobs:
+            meter.begin(f"Judging with {self.member.name}", total // 2, "pairs", done / 2)
+            return self._judge_in_jobs(self._jobs, open_requests)
         while done < total:
             meter.begin(f"Judging with {self.member.name}", total // 2, "pairs", done / 2)
             for request, call in self._caller.stream(self._with_checks(open_requests)):
@@ -137,6 +145,21 @@ class Judging:
         known = {"version": self.member.version, "reported_models": self.reported_models}
         baseline = self._monitor.baseline().model_copy(update=known)
         return KeptBaseline(key=digest(self._attempt.lease.batch, known), baseline=baseline)
+
+    def _judge_in_jobs(self, jobs: JobCaller, requests: Iterator[Request]) -> bool:
+        """A job that fails its checks is stored all the same, and no other job follows it."""
+        self._caller.check_in_jobs(self._monitor.for_jobs())
+        calls, batch = self._attempt.store.calls, self._attempt.lease.batch
+        checks = list(calls.checks(batch, purpose=IN_JOB, judge=self.member.name))
+        sound = self._monitor.read_jobs(checks)
+        jobs.transport.full |= not sound
+        for request, call in self._caller.stream(requests):
+            self.replies.add(call)
+            self._observe(request, call.reply)
+            self._attempt.controls.meter.advance(0.5)
+        if not sound:
+            return self._check("during", lambda _: False)
+        return not self._monitor.suspicious or self._check("during", self._monitor.confirm)
 
     def _check(self, stage: Stage, check: Callable[[Ask], bool]) -> bool:
         passed = check(self._caller.ask)

@@ -43,6 +43,11 @@ class Member:
         return self.packets.version
 
     @cached_property
+    def bulk_billing(self) -> Billing:
+        """For pairs and criteria. `billing` is for the calls that are made live."""
+        return Billing.as_delivered(self.judge)
+
+    @cached_property
     def default_packets(self) -> Packets:
         """What the same model would be shown without the user's own instructions."""
         default = {"rubric": None, "prompt": None, "dimensions": None, "examples": ()}

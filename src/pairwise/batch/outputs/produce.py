@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager, closing
 from pairwise.batch.attempt import Attempt
 from pairwise.batch.outputs.functions import functions_of
 from pairwise.batch.outputs.verify import screened
-from pairwise.calls.billing import Billing
-from pairwise.calls.caller import WORKER_RETRIES, Caller, Request
-from pairwise.calls.transport import Transport, Transports
+from pairwise.calls.billing import Bill, Billing
+from pairwise.calls.caller import WORKER_RETRIES, Caller, Reply, Request
+from pairwise.calls.transport import OnDemand, Transport, Transports
 from pairwise.candidates.function import FunctionTransport
 from pairwise.candidates.model import Prompter, output_of
 from pairwise.errors import StoppedError
@@ -17,6 +17,7 @@ from pairwise.records.base import digest
 from pairwise.records.inputs.frozen import Inputs
 from pairwise.records.inputs.tasks import Output, Task
 from pairwise.records.judging.calls import Exchange
+from pairwise.records.judging.jobs import Owner
 from pairwise.records.judging.pairs import Failure
 from pairwise.records.judging.plans import PlanItem
 from pairwise.records.settings.candidates import (
@@ -79,7 +80,7 @@ class Producer:
         """What running on `units` takes, and outputs of a typical size to plan with."""
         tokens, usage, cost = TYPICAL_TOKENS, Usage(), None
         if self._model and isinstance(self.candidate, ModelCandidate):
-            prompter, billing = self._model
+            prompter, billing = self._model[0], Billing.as_delivered(self.candidate)
             tokens = min(tokens, self.candidate.max_output_tokens)
             size = sum(size_of(prompter.prompt(*unit)) for unit in units)
             usage = Usage(input_tokens=size // BYTES_PER_TOKEN, output_tokens=tokens * len(units))
@@ -107,31 +108,44 @@ class Producer:
         Those that an outage withholds are left to a resume or, on the `last_try`, done without.
         """
         candidate, controls = self.candidate, attempt.controls
-        name, lost = f'Candidate "{candidate.name}"', None
+        owner, lost = Owner("candidate", candidate.name), None
         retries = (
             candidate.retries
             if isinstance(candidate, HttpCandidate | ModelCandidate)
             else WORKER_RETRIES
         )
         controls.meter.begin(f"Running {candidate.name}", len(units), "outputs")
-        with self._transport(transports, attempt) as transport:
-            caller = Caller(transport, name, controls, retries, self._model and self._model[1])
-            for replies in caller.stream(map(self._request, units), self._read, try_all=last_try):
-                arrived, failed = [], []
-                for request, _, answer, bill, final in replies:
-                    if isinstance(answer, Failure):
-                        failed.append(bill.cost)
-                        lost = answer if final else lost
-                    else:
-                        arrived.append(self._stored(request.item, answer, bill.cost))
-                attempt.store.outputs.add(attempt.lease, arrived)
-                attempt.store.outputs.add_failed(attempt.lease, failed)
-                controls.meter.advance(len(arrived))
-        if lost and not last_try:
-            raise StoppedError(
-                f"{name} could not be reached for every task: {lost.detail}\n"
-                "Resume to try again, or with --accept-failures to go on without those tasks."
-            )
+        # One live call first, since a job shows a bad parameter only when it has ended.
+        jobs = attempt.jobs.callers.get(owner)
+        live = len(units) if jobs is None else int(not jobs.transport.tracker.jobs)
+        if live:
+            with self._transport(transports, attempt) as transport:
+                billing = self._model and self._model[1]
+                caller = Caller(transport, str(owner), controls, retries, billing)
+                requests = map(self._request, units[:live])
+                lost = self._store(caller.stream(requests, self._read, try_all=last_try), attempt)
+        if jobs and (last_try or not lost):
+            self._store(jobs.stream(map(self._request, units[live:]), self._read), attempt)
+        elif lost and not last_try:
+            raise unreachable(owner, lost)
+
+    def _store(
+        self, streamed: Iterator[list[Reply[Unit, Output]]], attempt: Attempt
+    ) -> Failure | None:
+        """Gives the last failure that is not tried again."""
+        lost = None
+        for replies in streamed:
+            arrived, failed = [], []
+            for reply in replies:
+                if isinstance(reply.answer, Failure):
+                    failed.append(reply.bill.cost)
+                    lost = reply.answer if reply.final else lost
+                else:
+                    arrived.append(self._stored(reply.request.item, reply.answer, reply.bill))
+            attempt.store.outputs.add(attempt.lease, arrived)
+            attempt.store.outputs.add_failed(attempt.lease, failed)
+            attempt.controls.meter.advance(len(arrived))
+        return lost
 
     def _transport(
         self, transports: Transports, attempt: Attempt
@@ -155,9 +169,14 @@ class Producer:
         assert isinstance(answer, Output | Failure)
         return answer
 
-    def _stored(self, unit: Unit, output: Output, cost: float | None) -> StoredOutput:
+    def _stored(self, unit: Unit, output: Output, bill: Bill) -> StoredOutput:
         key = None if output.crash else self._key(unit)  # Only successes are reused.
-        if self._model:
+        cost = bill.cost
+        if self._model and self._model[1].model.delivery != "live":
+            # The discount and the wait are the tournament's, and say nothing of the candidate.
+            full_price = self._model[1].full_price(bill.usage)
+            output = output.model_copy(update={"cost": full_price, "seconds": None})
+        elif self._model:
             output = output.model_copy(update={"cost": cost})
         stored = screened(self.candidate.name, output, self._inputs.tournament, key)
         return stored._replace(paid=cost or 0) if self._model else stored
@@ -185,16 +204,33 @@ def without(units: list[Unit], name: str, stored: list[StoredOutput]) -> list[Un
     return [(task, trial) for task, trial in units if (task.id, trial) not in have]
 
 
-def produce_outputs(attempt: Attempt, transports: Transports) -> None:
+def unreachable(owner: Owner, failure: Failure) -> StoppedError:
+    return StoppedError(
+        f"{owner} could not be reached for every task: {failure.detail}\n"
+        "Resume to try again, or with --accept-failures to go on without those tasks."
+    )
+
+
+def produce_outputs(attempt: Attempt, transports: OnDemand) -> None:
     """Store the outputs that the batch still lacks."""
     store, live = attempt.store, producers(attempt.inputs)
-    stored = list(store.outputs.of(attempt.lease.batch)) if live else []
-    for producer in live:
-        name = producer.candidate.name
-        units = without(producer.units, name, stored) if name in attempt.names else []
-        reused = [] if attempt.setup.fresh else producer.reused(units, store)
-        store.outputs.add(attempt.lease, reused)
-        if units := without(units, name, reused):
-            producer.allow_for(stored)
-            tried = any(item.candidate == name for item in stored)
-            producer.run(units, transports, attempt, last_try=attempt.accepts_failures and tried)
+    last_tries: dict[str, bool] = {}
+
+    def produce() -> bool:
+        stored = list(store.outputs.of(attempt.lease.batch)) if live else []
+        for producer in live:
+            name = producer.candidate.name
+            tried = attempt.accepts_failures and any(item.candidate == name for item in stored)
+            last_try = last_tries.setdefault(name, tried)
+            units = without(producer.units, name, stored) if name in attempt.names else []
+            reused = [] if attempt.setup.fresh else producer.reused(units, store)
+            store.outputs.add(attempt.lease, reused)
+            if units := without(units, name, reused):
+                producer.allow_for(stored)
+                producer.run(units, transports, attempt, last_try=last_try)
+        return True
+
+    attempt.jobs.until_answered(produce, transports.release)
+    for owner, caller in attempt.jobs.callers.items():
+        if owner.role == "candidate" and caller.given_up and not last_tries[owner.name]:
+            raise unreachable(owner, caller.given_up)

@@ -15,6 +15,7 @@ from pairwise.judges.packets import Packet
 from pairwise.providers.prices import BYTES_PER_TOKEN, size_of
 from pairwise.ranking.schedules.fixed import Pairing, shuffled
 from pairwise.records.inputs.anchors import Anchor
+from pairwise.records.judging.calls import IN_JOB
 from pairwise.records.judging.checks import CheckPlan
 from pairwise.records.judging.pairs import Failure, Pair, Side
 from pairwise.records.judging.plans import ItemKind, PlanItem
@@ -114,6 +115,7 @@ def check_context(
         sums_orders=bool(member.judge.sum_orders),
         max_output_chars=member.judge.max_output_chars,
         may_cut_prompts=member.judge.provider != "local",  # That one refuses a long prompt openly.
+        in_jobs=member.judge.delivery == "batch",
         waivers=member.waivers,
         inherited=member.inherited,
         full_check=member.full_check,
@@ -127,12 +129,21 @@ def judge_items(
     empty = Pair(task="", a=Side(text=""), b=Side(text=""))
     seen = max(census.for_judge + census.can_fool, 1)
     per_call = _size(member.packets.pair(empty)) + census.chars / seen
+    opening_calls, opening_size = 0, 0.0
     for check in checks.checks:
         size = sum(_size(member.packets.pair(question.pair)) for question in check.questions)
         what = f"{check.stage} check: {check.name}"
         kind: ItemKind = "closing_check" if check.stage == "closing" else "check"
-        yield _item(member, kind, what, check.calls, size or check.calls * per_call)
+        total, live = size or check.calls * per_call, check.name != IN_JOB
+        yield _item(
+            member, kind, what if live else f"checks {IN_JOB}", check.calls, total, live=live
+        )
+        if check.stage == "opening":
+            opening_calls, opening_size = opening_calls + check.calls, opening_size + total
     paid = 2 * census.for_judge - census.reused[member.name]
+    if paid and opening_calls and member.judge.delivery == "batch":
+        what = "opening checks again, after --no-wait"  # Kept back as the closing check is.
+        yield _item(member, "closing_check", what, opening_calls, opening_size, live=True)
     yield _item(member, "pairs", "pairs, in both orders", paid, paid * per_call)
     if blind := 2 * sample_size(census.can_fool, sample):
         what = "sample of pairs that verifiers decided"
@@ -154,12 +165,16 @@ def _size(packet: Packet | Failure) -> int:
     return size_of(packet.prompt) if isinstance(packet, Packet) else 0
 
 
-def _item(member: Member, kind: ItemKind, what: str, calls: int, size: float) -> PlanItem:
+def _item(
+    member: Member, kind: ItemKind, what: str, calls: int, size: float, *, live: bool = False
+) -> PlanItem:
     judge = member.judge
     reply = 1 if judge.provider == "local" else min(REPLY_TOKENS, judge.max_output_tokens)
     tokens_in, tokens_out = round(size / BYTES_PER_TOKEN), calls * reply
     # Priced as one mean call, since some tariffs rise with the length of a prompt.
-    each = member.billing.likely_cost(tokens_in // max(calls, 1), reply)
+    each = (member.billing if live else member.bulk_billing).likely_cost(
+        tokens_in // max(calls, 1), reply
+    )
     return PlanItem(
         by=member.name,
         kind=kind,

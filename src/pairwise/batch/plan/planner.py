@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from pairwise.batch.judging.version_state import Member
 from pairwise.batch.outputs.entries import Entries
+from pairwise.batch.plan.delivery_costs import cost_by_delivery
 from pairwise.batch.plan.estimates import (
     Census,
     check_context,
@@ -18,6 +19,7 @@ from pairwise.checks.monitor import Monitor
 from pairwise.errors import InputError
 from pairwise.readers.inputs.size_limits import MAX_PAIRS
 from pairwise.records.inputs.anchors import Anchor
+from pairwise.records.judging.checks import CheckPlan
 from pairwise.records.judging.plans import Plan, PlanItem, ScheduleKind
 from pairwise.records.settings.tournament import Tournament
 
@@ -126,12 +128,17 @@ class Planner:
         schedule = fixed_schedule(kind, max_pairs, tournament, entries)
         census = take_census(schedule, entries, self._members)
         paid = census.for_judge - min(census.reused[member.name] for member in self._members) // 2
+
+        def checks_of(member: Member) -> CheckPlan:
+            known = self._anchors, tournament, paid, self._longest, self._sample
+            return Monitor(check_context(member, *known)).plan()
+
+        def items_of(member: Member) -> Iterator[PlanItem]:
+            return judge_items(member, census, checks_of(member), tournament.verifier_sample)
+
         items, worst = list(self._fixed), 0
         for member in self._members:
-            context = check_context(
-                member, self._anchors, tournament, paid, self._longest, self._sample
-            )
-            checks = Monitor(context).plan()
+            checks = checks_of(member)
             items += judge_items(member, census, checks, tournament.verifier_sample)
             worst += checks.worst_case
         judged = [item for item in items if item.kind != "outputs"]
@@ -152,6 +159,11 @@ class Planner:
             cost=sum(item.cost or 0 for item in items) if priced else None,
             worst_case_check_calls=worst,
             items=tuple(items),
+            cost_by_delivery=(
+                cost_by_delivery(tournament, self._members, self._fixed, items_of)
+                if priced and any(item.cost for item in items)
+                else {}
+            ),
             warnings=tuple(self._warnings(census)),
         )
 

@@ -85,7 +85,7 @@ class Rounds:
             return judge(self)
         from pairwise.ranking.schedules.adaptive import AdaptiveSchedule
 
-        entries, players = self._entries, self._players
+        entries, players, self._played = self._entries, self._players, []
         schedule = AdaptiveSchedule(
             [entries.names[player] for player in players],
             [task.id for task, _ in entries.units],

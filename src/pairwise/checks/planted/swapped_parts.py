@@ -145,7 +145,9 @@ class PlantedPairs(Check):
         test = _ask_until_decided(self._cases(part), ask)
         found = PlantedPart(part=part, calls=len(test.cases), right=test.right)
         score = f"{found.right} of {found.calls}"
-        if test.decision == "unclear":
+        if test.decision == "read":
+            self.context.asked_live[part] = test.cases[:FIRST_CALLS]
+        elif test.decision == "unclear":
             note = f"too few mistakes could be planted in the {part} to tell (it caught {score})"
             found = found.model_copy(update={"status": "not_tested", "note": note})
         elif test.decision == "missed":

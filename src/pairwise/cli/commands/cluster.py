@@ -3,16 +3,20 @@
 import os
 import signal
 import threading
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pairwise.cli.commands.run import FreshOption, LabelOption, YesOption
 from pairwise.cli.commands.show import EXIT_CODES
-from pairwise.cli.terminal.console import JsonOption, StoreOption, err, print_json, say
+from pairwise.cli.terminal.console import JsonOption, StoreOption, emit, err, print_json, say
 from pairwise.cli.terminal.jobs import show_started, show_submitted
 from pairwise.cli.terminal.logs import showing_events
+
+if TYPE_CHECKING:
+    from pairwise.records.results.batch import Result
 
 commands = typer.Typer()
 
@@ -45,11 +49,19 @@ def submit(
 
 @commands.command()
 def status(
-    address: Annotated[str, _ADDRESS], batch: Batch = "latest", as_json: JsonOption = False
+    batch: Batch = "latest",
+    address: Annotated[str | None, _ADDRESS] = None,
+    store: StoreOption = None,
+    as_json: JsonOption = False,
 ) -> None:
-    """Show a submitted batch's progress or result, without the store."""
+    """Show a batch's provider jobs, and when their results expire.
+
+    With --address, show a submitted batch's progress or result, without the store.
+    """
     from pairwise.api import cluster
 
+    if not address:
+        raise typer.Exit(EXIT_CODES[_show_jobs(batch, store, as_json).status])
     found = cluster.status(batch, address=address)
     show_submitted(found, address, as_json)
     raise typer.Exit(EXIT_CODES[found.status])
@@ -77,7 +89,7 @@ def cancel(
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Stop a batch, wherever it runs, so that it can be resumed.
+    """Stop a batch, wherever it runs, and cancel its provider jobs. It can be resumed.
 
     With --address this goes through the cluster, and waits. Without, it goes through the store.
     """
@@ -88,13 +100,26 @@ def cancel(
         return
     batch = results.show(batch, store=store).batch
     asked = tournaments.cancel(batch, store=store)
-    now = results.show(batch, store=store).status
+    result = results.show(batch, store=store)
+    now = result.status
     if as_json:
         print_json({"batch": batch, "status": now})
+    elif any(job.is_open for job in result.jobs):
+        _show_jobs(batch, store, as_json)
     elif asked and now == "running":
         say(f"Batch {batch} stops once the calls in flight are stored.")
     else:
         say(f"Batch {batch} is {now}{'' if asked else ', so there is nothing to stop'}.")
+
+
+def _show_jobs(batch: str, store: str | None, as_json: bool) -> "Result":
+    from pairwise.api.provider_jobs import job_status
+    from pairwise.api.stores import store_option
+    from pairwise.report.outlines.provider_jobs import status_outline
+
+    result = job_status(batch, store=store)
+    emit(result, partial(status_outline, options=store_option(store)), as_json)
+    return result
 
 
 @commands.command(hidden=True)

@@ -36,6 +36,10 @@ LabelOption = Annotated[
 YesOption = Annotated[
     bool, typer.Option("--yes", "-y", help="Allow over 10,000 calls without a budget.")
 ]
+NoWaitOption = Annotated[
+    bool,
+    typer.Option("--no-wait", help="Leave once provider jobs are running. `resume` collects them."),
+]
 _JOIN = "Join the Ray cluster that this machine is a node of: its head's HOST:PORT, or `auto`."
 
 
@@ -97,6 +101,7 @@ def run(
     ] = False,
     fresh: FreshOption = False,
     yes: YesOption = False,
+    no_wait: NoWaitOption = False,
     address: Annotated[str | None, typer.Option(metavar="HOST:PORT", help=_JOIN)] = None,
     detail: DetailOption = False,
     store: StoreOption = None,
@@ -124,7 +129,7 @@ def run(
         "fresh": fresh,
     }
     if not dry_run:
-        start = partial(tournaments.run, file, yes=yes, **options)
+        start = partial(tournaments.run, file, yes=yes, wait=not no_wait, **options)
         drive(start, store, as_json, detail=detail)
         return
     from pairwise.report.outlines.dry_run import dry_run_outline
@@ -154,6 +159,13 @@ def resume(
         str | None, typer.Option(help="Why, for --exclude and --accept-failures. Recorded.")
     ] = None,
     who: WhoOption = None,
+    no_wait: NoWaitOption = False,
+    abandon_jobs: Annotated[
+        bool,
+        typer.Option(
+            "--abandon-jobs", help="Give up the open provider jobs, and pay for their calls again."
+        ),
+    ] = False,
     address: Annotated[
         str | None,
         typer.Option(
@@ -172,6 +184,7 @@ def resume(
 
         limits = max_calls, max_cost, concurrency
         changes = tournaments.changes_from(*limits, exclude or (), accept_failures, reason, who)
+        changes = changes.model_copy(update={"wait": not no_wait, "abandon_jobs": abandon_jobs})
         show_started(cluster.resubmit(batch, address=address, changes=changes), address, as_json)
         return
     go_on = partial(
@@ -186,6 +199,8 @@ def resume(
         accept_failures=accept_failures,
         reason=reason,
         who=who,
+        wait=not no_wait,
+        abandon_jobs=abandon_jobs,
     )
     drive(go_on, store, as_json)
 

@@ -2,12 +2,19 @@
 
 from typing import Literal, NamedTuple
 
+from pydantic import Field
+
 from pairwise.records.base import Record
 from pairwise.records.judging.pairs import Failure, Grade, Verdict
 from pairwise.records.settings.models import Usage
 
-Remedy = Literal["none", "retry", "slow_down", "stop"]
-"""What can help after a failure: nothing, another try, a pause for all calls, or only a person."""
+Remedy = Literal["none", "retry", "wait", "slow_down", "stop"]
+"""What can help after a failure: nothing, another try, many unbilled tries, a pause for all calls,
+or only a person."""
+
+IN_JOB = "inside provider jobs"
+"""The `purpose` of the checks that provider jobs carry."""
+REQUESTS_PER_JOB_CHECK = 20
 
 
 class Exchange(Record):
@@ -100,3 +107,5 @@ class Call(Record):
     no connection."""
     reused_from: str | None = None
     """The batch that paid for this verdict."""
+    job: str | None = Field(default=None, exclude_if=lambda job: job is None)
+    """The provider job that made the call."""

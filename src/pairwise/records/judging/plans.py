@@ -61,6 +61,8 @@ class Plan(Record):
     worst_case_check_calls: int
     """What the checks take if every borderline result is asked again."""
     items: tuple[PlanItem, ...]
+    cost_by_delivery: dict[Literal["live", "batch"], float] = {}
+    """With all hosted models called live, and by provider job. Empty without prices."""
     margins: tuple[Margin, ...] = ()
     """In a dry run: one for each win-rate gate or, without any, for an even match."""
     warnings: tuple[str, ...] = ()

@@ -7,6 +7,7 @@ from pairwise.records.base import Record, Share
 from pairwise.records.inputs.trajectories import TrajectorySummary
 from pairwise.records.judging.calls import PairId
 from pairwise.records.judging.checks import JudgeHealth, PlantedPart
+from pairwise.records.judging.jobs import ProviderJob
 from pairwise.records.judging.pairs import FailureKind
 from pairwise.records.judging.plans import ScheduleKind
 from pairwise.records.results.rankings import People, Ranking, Standing, WinRate
@@ -221,6 +222,8 @@ class Result(Record):
     candidates: tuple[CandidateResult, ...] = ()
     verifier_conflicts: VerifierConflicts | None = None
     spend: Spend = Spend()
+    jobs: tuple[ProviderJob, ...] = ()
+    """With `delivery: batch`. `spend` has a job's calls once a driver has read its results."""
     decisions: tuple[Decision, ...] = ()
     parent: Parent | None = None
     name: str
@@ -263,6 +266,10 @@ class Result(Record):
         ]
         place = {each.candidate: each.rank for each in overall.ranking} | {leader: 0}
         return sorted([*lost, *self.regressions], key=lambda each: place.get(each.candidate, 0))
+
+    @property
+    def waits_for_jobs(self) -> bool:
+        return any(job.is_open and not job.cancelled for job in self.jobs)
 
     @property
     def notices(self) -> list[str]:

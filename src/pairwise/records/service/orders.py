@@ -21,6 +21,8 @@ class Changes(Record):
     accept_failures: bool = False
     reason: str | None = None
     who: str | None = None
+    wait: bool = True
+    abandon_jobs: bool = False
 
 
 class Submission(Record):

@@ -1,6 +1,6 @@
 """How to reach a model, whether it judges or competes."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, StringConstraints, model_validator
 
@@ -17,6 +17,7 @@ EMBEDDED_JUDGE = "HuggingFaceTB/SmolLM3-3B"
 """The embedded model that judges where the user names none."""
 
 _OWN_FIELDS = {"max_tokens", "max_completion_tokens", "n", "model", "messages", "stream"}
+_FLEX_TIMEOUT = 900
 _KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
 
 
@@ -47,7 +48,13 @@ class Model(SignIn):
     tokens_per_minute: int | None = Field(default=None, ge=1)
     """Input and output together, over all workers."""
     timeout: float = Field(default=120, gt=0)
-    """Seconds for one whole call."""
+    """Seconds for one whole call. With `delivery: flex`, the default is 900."""
+    delivery: Literal["live", "batch", "flex"] = Field(
+        default="live", exclude_if=lambda delivery: delivery == "live"
+    )
+    """Half price for waiting: `batch` uses provider jobs, and `flex` OpenAI's flex tier."""
+    max_queued_tokens: int | None = Field(default=None, ge=1, exclude_if=lambda n: n is None)
+    """The most input to have in provider jobs at once. Without it, refusals show the limit."""
     retries: int = Field(default=4, ge=0, le=20)
     temperature: float | None = Field(default=None, ge=0)
     """Not sent unless set: several APIs refuse it."""
@@ -63,6 +70,22 @@ class Model(SignIn):
     """Have an OpenAI model cache the system message alone. Default: for GPT-5.6 and later."""
     price: Price | None = None
     """Needed for models that the bundled price table does not list."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _wait_longer_for_flex(cls, given: Any) -> Any:
+        is_flex = isinstance(given, dict) and given.get("delivery") == "flex"
+        return {"timeout": _FLEX_TIMEOUT} | given if is_flex else given
+
+    @model_validator(mode="after")
+    def _check_delivery(self) -> Self:
+        if self.delivery != "live" and self.provider == "local":
+            raise ValueError("`provider: local` runs the model itself; remove `delivery`")
+        if self.delivery == "flex" and self.provider == "anthropic":
+            raise ValueError("Anthropic has no flex tier; for half price use `delivery: batch`")
+        if self.delivery != "live" and (tier := {"service_tier", "speed"} & set(self.extra_body)):
+            raise ValueError(f"`delivery` chooses the tier; remove {min(tier)} from `extra_body`")
+        return self
 
     @model_validator(mode="after")
     def _check_provider(self) -> Self:

@@ -55,6 +55,12 @@ def _scope(plan: Plan, most: str) -> Iterator[str]:
         yield f"Identical outputs make {count(plan.identical, 'pair')} a tie without a judge."
     if plan.reused_calls:
         yield f"{count(plan.reused_calls, 'verdict')} of trusted batches will be reused."
+    if costs := plan.cost_by_delivery:
+        yield (
+            f"Live, it costs about {dollars(costs['live'])}. By provider job (`delivery: batch`, "
+            f"at OpenAI and Anthropic) it costs about {dollars(costs['batch'])}, and takes up to "
+            "a day."
+        )
     yield from map(_margin_line, plan.margins)
 
 

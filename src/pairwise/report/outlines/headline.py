@@ -6,6 +6,7 @@ from pairwise.records.results.batch import Result
 from pairwise.records.review.audits import Revision
 from pairwise.report.outline import Paragraph
 from pairwise.report.outlines.people import verdict
+from pairwise.report.outlines.provider_jobs import waiting
 from pairwise.report.outlines.ranking import answer
 from pairwise.report.outlines.tags import where_worse
 from pairwise.report.wording import count
@@ -15,7 +16,9 @@ _MOST_TESTED = 3
 
 def headline(result: Result, revised: Revision | None) -> Iterator[Paragraph]:
     """The first paragraph is the answer, and the others are read with it."""
-    if result.rankings is None:
+    if for_jobs := waiting(result):
+        yield for_jobs
+    elif result.rankings is None:
         bad = result.status in ("quarantined", "rejected")
         text = f"This batch is {result.status}, so it has no ranking."
         yield Paragraph(text, "bad" if bad else "warn")

@@ -82,7 +82,9 @@ def _did(judge: JudgeTrouble, first: int) -> Iterator[Block]:
     if now := judge.anchors:
         before = judge.baseline_anchors
         usual = f", against {percent(before.accuracy)} in the baseline" if before else ""
-        yield Paragraph(f"It got {percent(now.accuracy)} of the anchor calls right{usual}.")
+        in_job = any(fault(check.check).in_job for check in judge.checks)
+        who = "Asked live, it" if in_job else "It"
+        yield Paragraph(f"{who} got {percent(now.accuracy)} of the anchor calls right{usual}.")
     if not judge.checks:
         yield Paragraph("It passed every check: only its version is not approved.")
     for check in judge.checks:

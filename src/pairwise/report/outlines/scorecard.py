@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
+from pairwise.records.judging.jobs import LEFT_WAITING
 from pairwise.records.results.batch import Result
 from pairwise.records.results.scorecards import Scorecard
 from pairwise.report.outline import (
@@ -22,6 +23,7 @@ from pairwise.report.outlines import (
     history,
     judge_checks,
     people,
+    provider_jobs,
     ranking,
     tags,
 )
@@ -69,7 +71,9 @@ def next_step(result: Result, options: str = "") -> Iterator[Paragraph]:
     decided = result.people is not None and result.people.verdict != "undecided"
     if result.rankings and result.pairs.judged > result.pairs.identical and not decided:
         steps[result.status] = "Next, label a few pairs to confirm this:", "confirm"
-    if step := steps.get(result.status):
+    if for_jobs := next(provider_jobs.next_step(result, options), None):
+        yield for_jobs
+    elif step := steps.get(result.status):
         yield Paragraph(
             step[0], command=f"pairwise {step[1]} {shlex.quote(_name(result))}{options}"
         )
@@ -87,7 +91,8 @@ def _history(result: Result) -> Iterator[Paragraph]:
     if result.status != "released":  # Its reasons are among the notices, as what was waived.
         alarms = tuple(a.message for j in result.judges if j.health for a in j.health.alarms)
         # Alarms follow with their evidence.
-        lines = (text.splitlines() for text in result.reasons if not text.endswith(alarms))
+        told = *alarms, LEFT_WAITING
+        lines = (text.splitlines() for text in result.reasons if not text.endswith(told))
         yield from paragraphs(line for text in lines for line in text if line.strip())
     if result.status == "incomplete":
         yield Paragraph(f"Of {result.pairs.planned:,} comparisons: {result.pairs.describe()}.")
@@ -110,6 +115,7 @@ def _sections(card: Scorecard) -> Iterator[Section]:
         if judge.health
         for block in judge_checks.failed_checks(judge.name, judge.health)
     ]
+    yield Section("Provider jobs", [*provider_jobs.job_table(result.jobs)], detail=bool(rankings))
     yield Section("Failed checks", [] if rankings else failed)
     yield Section("Gates", [*gates.conditions(card.gates)] if card.gates else [])
     yield Section("Verifiers", [*candidates.verifiers(field)], detail=True)

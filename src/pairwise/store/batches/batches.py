@@ -34,6 +34,7 @@ from pairwise.store.batches.lease import (
 )
 from pairwise.store.batches.outcomes import Outcomes, replacing
 from pairwise.store.batches.outputs import StoredOutput, insert_outputs
+from pairwise.store.batches.provider_jobs import ProviderJobs
 from pairwise.store.batches.short_names import SHORT_NAME, batch_named, give_short_name
 from pairwise.store.database import Database, Row, dump
 from pairwise.store.judges.versions import record_uses
@@ -131,6 +132,7 @@ class Batches:
         result, status = Result.model_validate_json(row.result), status_of(row)
         now: dict[str, object] = {"status": status, "decisions": self.decisions(batch)}
         now["short_name"] = row.short_name
+        now["jobs"] = ProviderJobs(self._database).of(batch) or result.jobs  # Imported.
         if row.status in _UNDER_WAY:
             now["reasons"] = () if status == row.status else (_why_stopped(row),)
         return result.model_copy(update=now)

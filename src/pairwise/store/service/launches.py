@@ -9,7 +9,7 @@ from pairwise.records.service.orders import Changes
 from pairwise.records.versions.history import Status
 from pairwise.store.batches.lease import STATE, status_of
 from pairwise.store.database import Database, dump, insert_new
-from pairwise.store.schema import Text, batches, leases, metadata
+from pairwise.store.schema import Text, batches, leases, metadata, provider_jobs
 
 CLAIM_SECONDS = 30
 """A service that has been silent for this long while it started a batch counts as dead."""
@@ -48,10 +48,13 @@ class Launch(NamedTuple):
     asked: float
     claimed: bool
     """A service is starting its driver."""
+    has_jobs: bool
+    """Its driver waits for provider jobs, and so holds no workers."""
 
     @property
     def busy(self) -> bool:
-        return self.status == "running" or (self.status == "queued" and self.claimed)
+        working = self.status == "running" and not self.has_jobs
+        return working or (self.status == "queued" and self.claimed)
 
 
 class Launches:
@@ -111,7 +114,9 @@ def _claim(launch: Launch) -> sa.Update:
 
 def _queue(connection: sa.Connection) -> list[Launch]:
     known = batches.join(leases).join(launches, launches.c.batch == batches.c.id)
-    query = sa.select(launches, *STATE).select_from(known).order_by(launches.c.asked)
+    has_jobs = sa.exists().where(provider_jobs.c.batch == batches.c.id, provider_jobs.c.open)
+    query = sa.select(launches, *STATE, has_jobs.label("has_jobs"))
+    query = query.select_from(known).order_by(launches.c.asked)
     return [
         Launch(
             row.batch,
@@ -119,6 +124,7 @@ def _queue(connection: sa.Connection) -> list[Launch]:
             Changes.model_validate_json(row.changes),
             row.asked,
             claimed=row.claimed_until > time.time(),
+            has_jobs=row.has_jobs,
         )
         for row in connection.execute(query)
     ]

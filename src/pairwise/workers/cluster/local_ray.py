@@ -116,6 +116,15 @@ def _give_way_to_ray_init() -> None:
     ray.init = after_ours
 
 
+def end_idle_workers() -> None:
+    """Before a long wait. A private Ray that no run is using goes with them."""
+    with _lock:
+        if _kept and not _users:
+            _stop_kept()
+        elif _users:
+            _idle.close()
+
+
 def _conditions() -> _Conditions:
     import ray
 

@@ -1,0 +1,1 @@
+"""The vendors' APIs for provider jobs: OpenAI's Batch API and Anthropic's Message Batches."""
