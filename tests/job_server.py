@@ -82,7 +82,8 @@ class JobServer(JudgeServer):
                     seen = Seen(path, {}, body)
                     response = JudgeServer.respond(self, seen)
                     self.requests.pop()
-                    if self._bill("jobs", response, 0.5):
+                    account = "pairs in jobs" if "real task" in seen.user else "other jobs"
+                    if self._bill(account, response, 0.5):
                         self.billed[seen.user] += 1
                         job.done += 1
                 job.lines.append(_LINES[job.vendor](id, response, ending))
@@ -185,14 +186,15 @@ class JobServer(JudgeServer):
             [(x["custom_id"], x["body"]) for x in lines],
             given,
         )
-        queued = sum(_tokens(each) for each in [*self.jobs, job] if not each.ended)
         if not self._valid(job, 50_000) or any(x["url"] != given["endpoint"] for x in lines):
             job.errors = [{"code": "invalid_request", "message": "The file is not valid."}]
         elif not self.offered:
             message = "The provided model is not supported by the Batch API."
             job.errors = [{"code": "model_not_found", "message": message}]
-        elif (most := self.max_queued_tokens) and queued > most:
-            message = f"Enqueued token limit reached. Limit: {most:,} enqueued tokens."
+        elif self._overfills(job):
+            message = (
+                f"Enqueued token limit reached. Limit: {self.max_queued_tokens:,} enqueued tokens."
+            )
             job.errors = [{"code": "token_limit_exceeded", "message": message}]
         self.jobs.append(job)
         shown = self._shown(job) | {"status": "validating", "errors": None}
@@ -202,15 +204,18 @@ class JobServer(JudgeServer):
     def _create_anthropic(self, content, headers, **_):
         requests = [(x["custom_id"], x["params"]) for x in json.loads(content)["requests"]]
         job = Job(f"msgbatch_{next(self._ids)}", "anthropic", requests, {})
-        queued = sum(_tokens(each) for each in [*self.jobs, job] if not each.ended)
         if len(content) > 256e6:
             return error(413, "Request exceeds the maximum size", "request_too_large")
         if not self._valid(job, 100_000) or "anthropic-version" not in headers:
             return error(400, "The requests are not valid.")
-        if self.max_queued_tokens and queued > self.max_queued_tokens:
+        if self._overfills(job):
             return error(429, "The processing queue is full.", "rate_limit_error")
         self.jobs.append(job)
         return Response(self._shown(job))
+
+    def _overfills(self, job):
+        queued = (_tokens(each) for each in [*self.jobs, job] if not each.ended)
+        return self.max_queued_tokens and sum(queued) > self.max_queued_tokens
 
     def _valid(self, job, most):
         ids = [id for id, _ in job.requests]
