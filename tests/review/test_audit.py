@@ -70,7 +70,9 @@ def test_batch_quarantined_before_any_pair_has_null_rates(arena):
     assert "none was judged" in shown(arena, "audit", "latest")
 
 
-def test_panel_disagreement_is_between_members_and_odd_winners_raise_alerts(arena):
+def test_panel_disagreement_is_between_members_and_odd_winners_raise_alerts(memory_arena):
+    arena = memory_arena
+
     def contrary_on_two(seen):
         if seen.task in ("real task 0", "real task 1"):
             return verdict("A" if quality(seen.a) < quality(seen.b) else "B")
@@ -79,11 +81,8 @@ def test_panel_disagreement_is_between_members_and_odd_winners_raise_alerts(aren
     def fond_of_nothing(seen):
         if seen.task == "real task 2":
             return verdict("B" if "quality" in seen.a else "A")
-        if seen.task == "real task 3":  # Neither order can be told from the other.
-            return verdict(next(letters))
         return by_quality(seen)
 
-    letters = iter(["A", "tie", "tie", "tie"] + ["tie"] * 100)
     texts = {2: ("quality 3", ""), 3: ("same", "same")}
     arena.field({})
     for side, name in enumerate(["one", "two"]):
@@ -93,9 +92,10 @@ def test_panel_disagreement_is_between_members_and_odd_winners_raise_alerts(aren
         arena.settings["panel"] = [{**arena.judge, "name": "second", "base_url": second.url}]
         arena.run()
     audit = document(arena, "audit", "latest")
-    assert (audit["disagreement_between"], audit["judge_disagreement_rate"]) == ("panel", 0.2)
+    # The identical outputs tie without a call, which leaves nine pairs to the judges.
+    assert (audit["disagreement_between"], audit["judge_disagreement_rate"]) == ("panel", 2 / 9)
     alerts = {alert["kind"]: alert["count"] for alert in audit["alerts"]}
-    assert alerts == {"preferred_empty": 1, "identical_outputs": 1}
+    assert alerts == {"preferred_empty": 1}
 
 
 def test_sample_out_of_range_is_refused(store):

@@ -31,7 +31,7 @@ def at_a_terminal(command, answers):
 
 
 def test_batch_is_run_quarantined_labelled_promoted_and_released(arena):
-    arena.settings["name"] = "support-bot"
+    arena.settings |= {"name": "support-bot", "calibration": {"recheck": "full"}}
     arena.field({"v1": lambda n: 3 + n % 4, "v2": lambda n: 5 + n % 3}, tasks=120)
     arena.run()
     arena.field({"v1": lambda n: 3 + n % 4, "v3": lambda n: 4 + n % 5}, tasks=120)

@@ -60,7 +60,8 @@ def test_gate_reads_the_outcomes_once_until_a_label_comes_and_keeps_no_failure(
     assert len(reads) == 2
     labelled_item(client, played.trusted)
     before = len(reads)
-    assert (client.get(path).status_code, len(reads)) == (200, before + 1)
+    # The first random label adds one read, for people's verdict.
+    assert [(client.get(path).status_code, len(reads)) for _ in range(2)] == [(200, before + 2)] * 2
 
 
 def test_pages_cover_each_list_once(stocked, played):
