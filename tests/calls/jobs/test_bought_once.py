@@ -212,3 +212,13 @@ def test_batch_with_unread_jobs_is_not_exported_and_a_finished_one_travels_whole
     pairwise.import_batch(file, store=openai.folder / "other.db")
     copy = pairwise.show(batch, store=openai.folder / "other.db")
     assert (copy.ranking, copy.jobs, copy.spend) == (result.ranking, result.jobs, result.spend)
+
+
+def test_job_is_booked_although_another_batch_has_judged_its_pairs_meanwhile(openai):
+    openai.server.holding = True
+    waiting = openai.run(wait=False).batch
+    openai.judge["delivery"] = "live"
+    live = openai.run()
+    openai.server.holding = False
+    result = pairwise.resume(waiting, store=openai.store)
+    assert result.spend.cost + live.spend.cost == pytest.approx(openai.server.dollars.total())

@@ -246,7 +246,9 @@ class Judging:
 
     def _reuse(self, requests: Iterator[Request]) -> tuple[int, int]:
         """Copy the verdicts that trusted batches paid for. Counts requests settled, and all."""
-        cache, done, total = self.member.cache, 0, 0
+        # A verdict that a job has brought is paid for, so it must not give way to a copy.
+        unread = self._jobs and self._jobs.transport.unread_jobs()
+        cache, done, total = {} if unread else self.member.cache, 0, 0
         while chunk := list(islice(requests, _REUSE_CHUNK)):
             wanted = list(filter(self._is_open, chunk))
             known = [(r, cache[r.packet]) for r in wanted if r.packet in cache]

@@ -223,7 +223,9 @@ def produce_outputs(attempt: Attempt, transports: OnDemand) -> None:
             tried = attempt.accepts_failures and any(item.candidate == name for item in stored)
             last_try = last_tries.setdefault(name, tried)
             units = without(producer.units, name, stored) if name in attempt.names else []
-            reused = [] if attempt.setup.fresh else producer.reused(units, store)
+            jobs = attempt.jobs.callers.get(Owner("candidate", name))
+            paid_for = jobs and jobs.transport.unread_jobs()
+            reused = [] if attempt.setup.fresh or paid_for else producer.reused(units, store)
             store.outputs.add(attempt.lease, reused)
             if units := without(units, name, reused):
                 producer.allow_for(stored)

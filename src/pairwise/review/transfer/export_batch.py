@@ -35,7 +35,7 @@ def export_batch(store: Store, batch: str, path: Path) -> Transfer:
     result, spend = store.batches.result(batch), store.calls.spend(batch)
     if result.status in ("queued", "running"):
         raise ConflictError(f"Batch {batch} is {result.status}.\nExport it when it has stopped.")
-    if any(job.is_open for job in result.jobs) or store.jobs.unread(batch):
+    if result.status == "incomplete" and store.jobs.unread(batch):
         raise ConflictError(
             f"Batch {batch} has provider jobs whose results it has not read, and a copy would pay "
             "for them again.\nResume it first."
