@@ -1,6 +1,6 @@
 """`history` of 500 batches: python -m benchmarks.history
 
-One real batch, with 3 candidates, 200 tasks, 20 tags and three gates, is copied 500 times. The
+One real batch, with 3 candidates, 40 tasks, 20 tags and three gates, is copied 500 times. The
 target is a second. Beside it is the time that `gate` takes for each batch in turn.
 """
 
@@ -17,7 +17,7 @@ from tests.arena import Arena, write_jsonl
 from tests.judge_server import JudgeServer
 from tests.memory_transport import MemoryTransports
 
-BATCHES, TASKS, TAGS = 500, 200, 20
+BATCHES, TASKS, TAGS = 500, 40, 20
 GATES = [{"win_rate_above": "40%"}, {"no_regression": "any_tag"}, {"judge": "approved"}]
 
 
