@@ -41,10 +41,12 @@ def addresses(client, running):
     api = [
         f"/batches/{LARGE}{part}" for part in (*parts, "/pairs?candidate=agent-3", f"/pair?{pair}")
     ]
+    api += [f"/batches/{LARGE}/pairs?search=quality+17&tag=topic-2"]
     api += ["/batches", f"/batches/{running}", f"/batches/{DRIFTED}/quarantine?provisional=true"]
     api += ["/queue", f"/queue/{item}", "/judges", "/judges/arena/history", "/offers"]
     parts = "", "/audit", "/pairs", "/pairs?candidate=agent-3", f"/pair?{pair}"
     pages = [f"/batches/{LARGE}{part}" for part in parts]
+    pages += [f"/batches/{LARGE}/pairs?search=refund+is+on"]
     pages += ["/", f"/batches/{running}", f"/batches/{DRIFTED}/quarantine", "/submit"]
     pages += ["/queue", f"/queue?batch={LARGE}", f"/queue/{item}", "/judges", "/judge?name=arena"]
     return ["/health", "/metrics", *(API + path for path in api), *pages]

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
+from pairwise.api import tokens
 from pairwise.errors import InputError, MissingExtraError
 from tests.commands import document, invoke, shown
 from tests.judge_server import by_quality
@@ -126,3 +127,10 @@ def test_help_imports_no_server():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "pairwise.cli.commands.serve" in done.stderr
     assert not re.search(r"fastapi|uvicorn|starlette", done.stderr)
+
+
+def test_link_has_the_address_at_which_this_store_was_last_served(files):
+    invoke(files, "token", "create", "vera")
+    for store, port in (files.folder / "other.db", 8400), (files.store, 8411):
+        tokens.note_address("http://127.0.0.1:8411", store=store)
+        assert f"http://127.0.0.1:{port}/sign-in?code=" in shown(files, "token", "link", "vera")

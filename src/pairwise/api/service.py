@@ -31,6 +31,7 @@ from pairwise.service.scheduler import Scheduler
 from pairwise.service.shared_results import shared_gate, shared_scorecard, stamped
 from pairwise.service.submit import submit
 from pairwise.service.submitted_inputs import check_budget
+from pairwise.service.warm_up import WarmUp
 from pairwise.store.store import Location, Store, StoreRef, open_store
 from pairwise.traits.explainer import Explainer
 
@@ -46,6 +47,7 @@ class Service:
         self.store: StoreRef = store
         """For the `store` of other functions."""
         self.offers, self.scheduler, self._store = offers, scheduler, store
+        self.warm_up = WarmUp(store)
         self._planning = threading.Lock()  # One at a time leaves memory and threads for readers.
 
     def submit(

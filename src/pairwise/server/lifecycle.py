@@ -25,7 +25,7 @@ class Listening:
 
     def run(self) -> None:
         """Until a signal, or `server.should_exit`."""
-        with self.service.scheduler.running():
+        with self.service.scheduler.running(), self.service.warm_up.running():
             self.server.run([self.listener])
 
 

@@ -1,5 +1,6 @@
 """Each batch's gate verdict, for lists that are read again every few seconds."""
 
+import threading
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -8,6 +9,9 @@ from pairwise.batch.results.approvals import with_credentials
 from pairwise.records.versions.history import BatchSummary
 from pairwise.report.gates.kept import Verdict, kept_verdict
 from pairwise.store.store import Store
+
+_working = threading.Lock()
+"""So that readers who come at once wait for one answer, and do not each work it out."""
 
 
 def gate_verdicts(
@@ -32,4 +36,5 @@ def _verdict(store: Store, batch: str, labels: int, _stamp: object) -> Verdict |
     if not rules.gates:
         return None
     result = with_credentials(store.batches.result(batch), store)
-    return kept_verdict(store, result, rules, store.history.gate_verdict(batch), labels)
+    with _working:
+        return kept_verdict(store, result, rules, store.history.gate_verdict(batch), labels)

@@ -1,8 +1,10 @@
 """What was measured of each candidate apart from its rating: verifiers, criteria and costs."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from pairwise.records.results.batch import CandidateResult, CriterionResult
+from pairwise.records.results.pair_search import PairFilter
 from pairwise.records.results.rankings import WinRate
 from pairwise.records.settings.gates import FIGURES, Figure
 from pairwise.records.settings.verifiers import CRASH, PassRate, VerifierSummary
@@ -45,7 +47,7 @@ def _verifier_row(name: str, summary: VerifierSummary, shown: Sequence[str]) -> 
     rates = {CRASH: uncrashed} | summary.verifiers
     return {
         "candidate": name,
-        ">passes all verifiers": _pass_cell(overall),
+        ">passes all verifiers": replace(_pass_cell(overall), pairs=PairFilter(name)),
         **{f">{verifier}": _pass_cell(rates.get(verifier)) for verifier in shown},
         **{f">pass^{k}": f"{chance:.3f}" for k, chance in repeated},
     }

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pairwise.checks.registry import fault
 from pairwise.records.judging.checks import Alarm, Evidence, JudgeHealth
 from pairwise.records.results.batch import JudgeResult
+from pairwise.records.results.pair_search import PairFilter
 from pairwise.records.review.quarantines import FiredCheck
 from pairwise.report.outline import Block, Case, Cell, Detail, Figures, Paragraph, tables, warnings
 from pairwise.report.wording import clipped, count, decimal, interval, percent
@@ -17,7 +18,11 @@ def figures(judge: JudgeResult) -> Figures:
     cells = {"Version": Cell(judge.version, "approved" if judge.approved else "not approved")}
     cells |= _anchor_figures(judge.health) if judge.health else {}
     if judge.flip_rate is not None:
-        cells["Position flips"] = Cell(percent(judge.flip_rate), "of judged pairs")
+        cells["Position flips"] = Cell(
+            percent(judge.flip_rate),
+            "of judged pairs",
+            pairs=PairFilter(flip=True) if judge.flip_rate else None,
+        )
     if first := judge.first_position:
         cells["First shown wins"] = Cell(percent(first.rate), interval(first.low, first.high))
     if judge.health and (habits := judge.health.habits):
