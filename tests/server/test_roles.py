@@ -17,6 +17,8 @@ OPERATORS = {
     "POST /batches/{batch}/explain",
     "GET /submit",
     "POST /submit",
+    "GET /upload",
+    "POST /upload",
 }
 REVIEWERS_READS = {
     "GET /api/v1/queue/{item}",
@@ -24,6 +26,7 @@ REVIEWERS_READS = {
     "GET /api/v1/promotions",
     "GET /queue/{item}",
     "GET /queue/next",
+    "GET /batches/{batch}/confirm",
     "GET /queue/anchors.yaml",
     "GET /queue/golden.jsonl",
 }

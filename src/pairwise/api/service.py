@@ -13,6 +13,7 @@ from pairwise.calls.jobs.waiting import cancel_jobs
 from pairwise.errors import ConflictError, FieldError, InputError
 from pairwise.launch.attempt import check_changes
 from pairwise.launch.detached_explanation import launch_explanation
+from pairwise.records.judging.plans import Plan
 from pairwise.records.results.batch import Result
 from pairwise.records.results.explanations import Explanation, ExplanationPlan, ExplanationRequest
 from pairwise.records.results.scorecards import Scorecard
@@ -29,7 +30,7 @@ from pairwise.review.quarantine.rejudge import Mended, rejudge
 from pairwise.service.offered_judges import DEFAULT_CEILING, Offer, read_offers
 from pairwise.service.scheduler import Scheduler
 from pairwise.service.shared_results import shared_gate, shared_scorecard, stamped
-from pairwise.service.submit import submit
+from pairwise.service.submit import prepare_submission, submit
 from pairwise.service.submitted_inputs import check_budget
 from pairwise.service.warm_up import WarmUp
 from pairwise.store.store import Location, Store, StoreRef, open_store
@@ -50,12 +51,21 @@ class Service:
         self.warm_up = WarmUp(store)
         self._planning = threading.Lock()  # One at a time leaves memory and threads for readers.
 
+    def plan(self, submission: Submission, notes: Sequence[str] = ()) -> Plan:
+        """What `submit` would start. Stores nothing and calls nobody."""
+        with self._planning:
+            return prepare_submission(self._store, self.offers, submission, notes).preview()
+
     def submit(
-        self, submission: Submission, caller: Caller, key: str | None = None
+        self,
+        submission: Submission,
+        caller: Caller,
+        key: str | None = None,
+        notes: Sequence[str] = (),
     ) -> tuple[str, bool]:
         """The batch's id, and whether it is new. A caller's `key` makes at most one batch."""
         with self._planning:
-            batch, is_new = submit(self._store, self.offers, submission, caller.name, key)
+            batch, is_new = submit(self._store, self.offers, submission, caller.name, key, notes)
         if is_new:
             _log.info("%r submitted batch %r.", caller.name, batch)
         return batch, is_new

@@ -17,7 +17,11 @@ from pairwise.server.addresses import Origins
 
 MAX_BODY_BYTES = 2**20
 MAX_SUBMISSION_BYTES = 32 * 2**20
-_SUBMITTING = "/api/v1/batches", "/submit"
+_OPERATORS_LIMITS = {
+    "/api/v1/batches": MAX_SUBMISSION_BYTES,
+    "/submit": MAX_SUBMISSION_BYTES,
+    "/upload": 48 * 2**20,  # An upload in base64, and the files that replace it.
+}
 
 SECURITY_HEADERS = {
     "content-security-policy": (
@@ -94,8 +98,8 @@ class Guard:
 
 def _limited(request: Request, receive: Receive) -> Receive:
     """Refuse a body by its declared length, or else as soon as too much of it has come."""
-    submits = request.scope["path"] in _SUBMITTING and request.state.caller.may("operator")
-    limit = MAX_SUBMISSION_BYTES if submits else MAX_BODY_BYTES
+    larger = _OPERATORS_LIMITS.get(request.scope["path"])
+    limit = larger if larger and request.state.caller.may("operator") else MAX_BODY_BYTES
     too_large = HTTPException(413, f"The body is over {limit // 2**20} MiB.")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large

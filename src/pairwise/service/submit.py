@@ -1,6 +1,6 @@
 """Take in a submission as a queued batch, at most once for each idempotency key."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from pairwise.batch.plan.preflight import preflight
 from pairwise.batch.plan.prepare import Prepared, new_batch_id, prepare
@@ -17,14 +17,19 @@ from pairwise.store.store import Store
 
 
 def submit(
-    store: Store, offers: Mapping[str, Offer], submission: Submission, caller: str, key: str | None
+    store: Store,
+    offers: Mapping[str, Offer],
+    submission: Submission,
+    caller: str,
+    key: str | None,
+    notes: Sequence[str] = (),
 ) -> tuple[str, bool]:
     """The batch's id, and whether it is new."""
     wanted = Keyed(_digest(submission), new_batch_id(submission.name))
     earlier = store.launches.keyed(caller, key) if key else None
     if earlier and store.batches.exists(_batch_of(earlier, wanted)):
         return earlier.batch, False
-    prepared = _prepare(store, offers, submission)  # First, so that a refusal spends no key.
+    prepared = prepare_submission(store, offers, submission, notes)  # A refusal spends no key.
     keyed = store.launches.take_key(caller, key, wanted) if key else wanted
     store.launches.add(batch := _batch_of(keyed, wanted))
     try:
@@ -36,7 +41,10 @@ def submit(
     return batch, True
 
 
-def _prepare(store: Store, offers: Mapping[str, Offer], submission: Submission) -> Prepared:
+def prepare_submission(
+    store: Store, offers: Mapping[str, Offer], submission: Submission, notes: Sequence[str]
+) -> Prepared:
+    """`notes` say what was left out or decided when the submission was read from files."""
     if (offer := offers.get(submission.judge)) is None:
         remedy = "The operator offers judges with `pairwise serve --judge FILE`."
         if offers:
@@ -46,7 +54,7 @@ def _prepare(store: Store, offers: Mapping[str, Offer], submission: Submission) 
     inputs = inputs_of(submission, offer, anchors)
     kept = histories(store, Scope(), judge=offer.name)
     suspended = (h.summary for h in kept if h.current.target == "anchor" and h.state == "suspended")
-    inputs = inputs.model_copy(update={"notes": (*inputs.notes, *suspended)})
+    inputs = inputs.model_copy(update={"notes": (*notes, *inputs.notes, *suspended)})
     try:
         preflight(inputs, lambda _: f'judge "{offer.name}"', workers_here=False)
         return prepare(inputs, baselines, store, submission.fresh)

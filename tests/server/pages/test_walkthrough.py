@@ -41,6 +41,7 @@ def test_batch_is_submitted_quarantined_labelled_promoted_and_released(files, pa
         page.goto(served.link("operator"))
         expect(page.get_by_text("No batches yet")).to_be_visible()
         page.get_by_role("link", name="New batch").click()
+        page.get_by_role("link", name="API body").click()
         page.get_by_label("Tournament file").set_input_files(body)
         page.get_by_role("button", name="Submit").click()
         try:

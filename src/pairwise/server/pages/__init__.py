@@ -8,6 +8,7 @@ from pairwise.server.errors import Problem
 from pairwise.server.pages import (
     audit,
     batches,
+    confirming,
     explain,
     judges,
     labelling,
@@ -16,6 +17,8 @@ from pairwise.server.pages import (
     queue,
     static,
     submitting,
+    tournaments,
+    uploading,
 )
 from pairwise.server.pages.rendering import render
 
@@ -23,6 +26,9 @@ router = APIRouter()
 for _part in (
     batches,
     submitting,
+    uploading,
+    confirming,
+    tournaments,
     explain,
     quarantine,
     pairs,
@@ -46,6 +52,8 @@ _TITLES = {
 
 
 def error_page(request: Request, problem: Problem) -> Response:
+    if problem.status == 413 and uploading.is_upload(request):
+        return uploading.too_large_page(request, problem)
     title = _TITLES.get(problem.status, "That did not work")
     came_from = urlsplit(request.headers.get("referer", "").replace("[", ""))
     back = f"{came_from.path}?{came_from.query}".removesuffix("?")

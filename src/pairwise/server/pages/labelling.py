@@ -9,8 +9,9 @@ from fastapi import APIRouter, Depends, Form, Request, Response
 from pairwise.api import review
 from pairwise.api.stores import StoreRef
 from pairwise.records.judging.pairs import Winner
+from pairwise.records.results.scorecards import Exhibit
 from pairwise.records.review.promotions import Target
-from pairwise.records.review.queue import Scope
+from pairwise.records.review.queue import BlindItem, Scope
 from pairwise.report.output_display import blind_exhibit
 from pairwise.server.access import OpenStore, Reviewer
 from pairwise.server.errors import Problem
@@ -119,6 +120,15 @@ def change_form(
     return submitted(act, partial(_show, request, store, scope, item, caller.name, change=typed))
 
 
+def blind_sides(request: Request, item: BlindItem) -> tuple[list[Exhibit], bool]:
+    """The outputs as shown, and whether any part of them is left out."""
+    uncut = [blind_exhibit(output, sys.maxsize) for output in item.outputs]
+    if request.query_params.get("whole") == "true":
+        return uncut, False
+    sides = [blind_exhibit(output, OUTPUT_CHARS) for output in item.outputs]
+    return sides, sides != uncut
+
+
 def _show(
     request: Request,
     store: StoreRef,
@@ -137,16 +147,14 @@ def _show(
     reveal = review.reveal(item, who=reviewer, store=store) if blind.mine else None
     if reveal and again:
         typed, reveal = reveal.current[reviewer].note if typed is None else typed, None
-    whole = request.query_params.get("whole") == "true"
-    uncut = [blind_exhibit(output, sys.maxsize) for output in blind.outputs]
-    sides = uncut if whole else [blind_exhibit(output, OUTPUT_CHARS) for output in blind.outputs]
+    sides, cut = blind_sides(request, blind)
     return render(
         request,
         "revealed.html" if reveal else "blind.html",
         problem,
         item=blind,
         sides=sides,
-        uncut=links.queue(scope, item, again=again, whole=True) if sides != uncut else None,
+        uncut=links.queue(scope, item, again=again, whole=True) if cut else None,
         reveal=reveal,
         labels=reveal.current if reveal else {},
         scope=scope,

@@ -57,7 +57,10 @@ class OutlineLinks:
             case ["resume", *_]:
                 return Step("Resume it", f"{links.batch(batch)}#resume", "operator")
             case ["confirm", *_]:
-                return Step("Choose pairs to label", links.batch(batch, "audit"), "reviewer")
+                return Step("Confirm it", links.batch(batch, "confirm"), "reviewer")
+            case ["compare", before, after, *_]:
+                address = links.page("/tournament", batch=after, before=before, after=after)
+                return Step("Compare them", f"{address}#compare")
             case ["losses", _, *flags]:
                 query = {k.lstrip("-"): v for k, v in zip(flags[::2], flags[1::2], strict=False)}
                 return Step("Read the losses", links.batch(batch, "pairs", **query, result="lost"))

@@ -39,6 +39,14 @@ document.addEventListener("keydown", (event) => {
   else control.click();
 });
 
+// Files over the limit are refused before they are sent.
+document.addEventListener("change", ({ target }) => {
+  if (!target.dataset.maxBytes) return;
+  const size = [...target.files].reduce((sum, file) => sum + file.size, 0);
+  target.setCustomValidity(size > target.dataset.maxBytes ? target.dataset.tooLarge : "");
+  target.reportValidity();
+});
+
 // A second press, while the first is on its way, would be a second label or decision.
 let sent = false;
 document.addEventListener("submit", (event) => {
@@ -51,7 +59,8 @@ window.addEventListener("pageshow", () => (sent = false));
 
 // A note outlives a sign-out or a lost connection. It goes once its item is labelled.
 const note = document.querySelector(".dock [name=note]");
-const draft = `note ${location.pathname}`;
+// The pairs of a confirmation share one address, so that page names its item.
+const draft = `note ${document.querySelector("[data-item]")?.dataset.item ?? location.pathname}`;
 if (note) {
   note.value = sessionStorage.getItem(draft) ?? note.value;
   note.addEventListener("input", () => sessionStorage.setItem(draft, note.value));
