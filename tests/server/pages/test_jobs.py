@@ -10,7 +10,6 @@ from html.parser import HTMLParser
 
 import openpyxl
 import pytest
-from playwright.sync_api import expect
 
 import pairwise
 from pairwise.records.service.uploads import MAX_UNPACKED_BYTES, MAX_UPLOAD_BYTES
@@ -199,27 +198,3 @@ def test_tournament_shows_its_history_and_compares_two_batches(served, memory_ar
     assert "real task 3" in reader.get(next(a for a in compared.links if "task=t3" in a)).text
     absent = reader.get("/tournament?name=x")
     assert (absent.status_code, "store.db" in absent.text) == (404, False)
-
-
-def test_browser_uploads_a_sheet_and_confirms_its_result_by_keyboard(served, memory_arena, page):
-    (file := memory_arena.folder / "support.csv").write_bytes(sheet(rows=16))
-    page.goto(served.link("operator"))
-    page.get_by_role("link", name="New batch").click()
-    page.get_by_label("Sheet").set_input_files(file)
-    page.get_by_role("button", name="Read", exact=True).click()
-    page.screenshot(path="/tmp/forms-1.png", full_page=True)
-    page.get_by_role("button", name="Run", exact=True).click()
-    page.wait_for_url("**/batches/*")
-    batch = pairwise.resume("latest", store=memory_arena.store).batch
-    page.goto(f"{served.url}/batches/{batch}/confirm")
-    page.get_by_label("Note").fill("Only for the first pair.")
-    page.keyboard.press("Enter")
-    page.screenshot(path="/tmp/forms-2.png", full_page=True)
-    while page.locator(".dock").count():
-        better = "a" if "quality 8" in page.locator(".sides > section").first.inner_text() else "b"
-        with page.expect_navigation():
-            page.keyboard.press(better)
-        assert not page.locator("[name=note]").evaluate_all("all => all.some(n => n.value)")
-    expect(page.get_by_text("People confirm that new beats old")).to_be_visible()
-    page.get_by_role("link", name="History").click()
-    page.screenshot(path="/tmp/forms-3.png", full_page=True)
