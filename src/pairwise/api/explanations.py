@@ -83,7 +83,7 @@ def _explainer(
     if model is not None:
         settings = dict(model if isinstance(model, Mapping) else model_settings(str(model)))
         judge = validate(Judge, settings | server, lambda keys: dotted(("model", *keys)))
-        alone = Tournament.model_construct(judge=judge, panel=(), candidates=())
+        alone = Tournament.model_construct(name="", tasks="", candidates=(), judge=judge, panel=())
         check_key_names(alone, lambda _: "--api-key-env")
     elif server:
         raise InputError(

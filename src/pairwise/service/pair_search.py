@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pairwise.records.judging.calls import Call, PairId
 from pairwise.records.judging.outcomes import Outcome
-from pairwise.records.judging.pairs import SCORE_OF_A, Verdict
+from pairwise.records.judging.pairs import SCORE_OF_A, Failure, Verdict
 from pairwise.records.results.pair_search import FoundPairs, Neighbours, PairFilter, PairRow
 from pairwise.records.review.queue import LabelledItem, Scope
 from pairwise.report.wording import short
@@ -106,7 +106,7 @@ def _said(outcome: Outcome, calls: Sequence[Call]) -> str:
     """The verdict that is nearest to the outcome or, for a pair without one, the last failure."""
     verdicts = [(c.swapped, c.reply) for c in calls if isinstance(c.reply, Verdict)]
     if (score := outcome.score) is None or not verdicts:
-        failures = [c.reply.detail for c in calls if not isinstance(c.reply, Verdict)]
+        failures = [c.reply.detail for c in calls if isinstance(c.reply, Failure)]
         return failures[-1] if failures else ""
     swapped, verdict = min(
         verdicts, key=lambda v: (abs(SCORE_OF_A[v[1].unswapped(v[0])] - score), v[0])

@@ -49,7 +49,7 @@ _TRAITS: dict[str, Callable[[_Counts, _Counts], object]] = {
 
 def counted_traits(pairs: Sequence[OutputPair]) -> list[Marked]:
     """A crash is counted once: its pair is left out of the other traits."""
-    counts = [(pair, *map(_counts, pair.outputs)) for pair in pairs if pair.answered]
+    counts = [(p, _counts(p.outputs[0]), _counts(p.outputs[1])) for p in pairs if p.answered]
     crashes = [(pair, bool(pair.outputs[0].crash), bool(pair.outputs[1].crash)) for pair in pairs]
     return [
         *(

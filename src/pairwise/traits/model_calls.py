@@ -99,7 +99,8 @@ class TraitCaller:
         return Caller(transport, name, self._controls, model.retries, billing, counts_calls=True)
 
     def _send(self, questions: dict[str, TraitQuestion]) -> dict[str, Answer]:
-        caller, meter, answers = self._caller, self._controls.meter, {}
+        caller, meter = self._caller, self._controls.meter
+        answers: dict[str, Answer] = {}
         schema = {} if self._stored.model.structured_output else {"reply_schema": None}
         requests = (
             Request((key, question), question.prompt.model_copy(update=schema), key, task=key)

@@ -59,10 +59,11 @@ def scores(health: JudgeHealth) -> Iterator[Block]:
         {"check": each.name, "result": each.status.replace("_", " "), "evidence": each.evidence}
         for each in health.checks
     )
-    planted = [(f"{each.part} from another task", each) for each in health.planted if each.calls]
+    caught = [(f"{p.part} from another task", p.right, p.calls) for p in health.planted if p.calls]
+    caught += [(each.defect, each.right, each.calls) for each in health.defects]
     yield from tables(
-        {"planted mistake": name, ">caught": f"{found.right:,} of {found.calls:,}"}
-        for name, found in (*planted, *((each.defect, each) for each in health.defects))
+        {"planted mistake": name, ">caught": f"{right:,} of {calls:,}"}
+        for name, right, calls in caught
     )
     named = [(f"checked {_when(s.stage, s.after_pairs)}", s.score) for s in health.stages]
     named += [(f"category {name}", score) for name, score in health.categories.items()]

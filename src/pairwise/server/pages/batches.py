@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Request, Response
 from markupsafe import Markup
@@ -46,7 +46,7 @@ def batches_page(
     wanted = (row for row in gated if not gate_not_passed or row[1] not in (None, "pass"))
     found = list(islice(wanted, PAGE_SIZE + 1))
     shown = [summary for summary, _ in found[:PAGE_SIZE]]
-    kept = {"status": status, "gate_not_passed": gate_not_passed}
+    kept: dict[str, Any] = {"status": status, "gate_not_passed": gate_not_passed}
     return render(
         request,
         "batches.html",
