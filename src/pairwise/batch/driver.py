@@ -9,7 +9,7 @@ from functools import partial
 from pairwise.batch.attempt import Attempt
 from pairwise.batch.judging.judge_run import Judging
 from pairwise.batch.judging.reuse import with_inheritance, withdraw_outdated
-from pairwise.batch.judging.state import Contest
+from pairwise.batch.judging.state import BatchState
 from pairwise.batch.judging.version_state import Member, members_of
 from pairwise.batch.outputs.entries import Entries
 from pairwise.batch.outputs.produce import produce_outputs
@@ -76,12 +76,12 @@ def _collect_outputs(attempt: Attempt, members: Sequence[Member], transports: On
     return Entries(tasks, names, verified_outputs(attempt, transports))
 
 
-def _schedule_pairs(attempt: Attempt, members: Sequence[Member], entries: Entries) -> Contest:
+def _schedule_pairs(attempt: Attempt, members: Sequence[Member], entries: Entries) -> BatchState:
     members = [with_inheritance(member, attempt, entries) for member in members]
     earlier = attempt.store.batches.plan(attempt.lease.batch)
     plan = earlier or _plan(attempt, entries, members)
     rounds = Rounds(plan, attempt.tournament, entries, attempt.names)
-    return Contest(attempt, members, entries, plan, rounds, resumed=earlier is not None)
+    return BatchState(attempt, members, entries, plan, rounds, resumed=earlier is not None)
 
 
 def _plan(attempt: Attempt, entries: Entries, members: Sequence[Member]) -> Plan:
@@ -93,7 +93,7 @@ def _plan(attempt: Attempt, entries: Entries, members: Sequence[Member]) -> Plan
     return plan
 
 
-def _start_judges(state: Contest, transports: OnDemand, open_transports: ExitStack) -> None:
+def _start_judges(state: BatchState, transports: OnDemand, open_transports: ExitStack) -> None:
     attempt, plan = state.attempt, state.plan
     for member in state.members:
         attempt.controls.meter.begin(f"Starting {member.name}")
@@ -105,13 +105,13 @@ def _start_judges(state: Contest, transports: OnDemand, open_transports: ExitSta
         state.judgings.append(Judging(member, transport, state.entries, paid, attempt))
 
 
-def _opening_check(state: Contest) -> bool:
+def _opening_check(state: BatchState) -> bool:
     """Check each judge. One that fails ends the batch, so the others are spared the cost."""
     failing_first = sorted(state.judgings, key=lambda j: not (j.member.changed or j.health.alarms))
     return all(judging.open() for judging in failing_first)
 
 
-def _judge_pairs(state: Contest, transports: OnDemand) -> bool:
+def _judge_pairs(state: BatchState, transports: OnDemand) -> bool:
     """False if a judge drifted. With provider jobs, this takes a round for each wait."""
     with _reserving_for_closing_check(state):
         ask = partial(_ask_what_is_open, state)
@@ -119,19 +119,19 @@ def _judge_pairs(state: Contest, transports: OnDemand) -> bool:
     return True
 
 
-def _ask_what_is_open(state: Contest) -> bool:
+def _ask_what_is_open(state: BatchState) -> bool:
     """The pairs, then a sample of those that verifiers decided, then the criteria."""
-    attempt, entries, judgings, sound = state.attempt, state.entries, state.judgings, True
+    attempt, entries, judgings, passed = state.attempt, state.entries, state.judgings, True
     replies = state.replies
 
     def judge(pairings: Iterable[Pairing]) -> bool:
         """The schedule goes on only once these pairs have their outcomes."""
-        nonlocal sound
-        sound = all(judging.judge(pairings) for judging in judgings)
-        return sound and not attempt.jobs.unanswered
+        nonlocal passed
+        passed = all(judging.judge(pairings) for judging in judgings)
+        return passed and not attempt.jobs.unanswered
 
     state.rounds.play(judge, lambda pairing: outcome_of(pairing, entries, replies).score)
-    if sound and not state.rounds.unfinished:
+    if passed and not state.rounds.unfinished:
         decided = list(filter(entries.can_fool, state.rounds))
         size = sample_size(len(decided), attempt.tournament.verifier_sample)
         sample = [decided[i] for i in shuffled(range(len(decided)), attempt.tournament.seed)[:size]]
@@ -139,10 +139,10 @@ def _ask_what_is_open(state: Contest) -> bool:
             judging.judge_blind(sample)
         for criterion in attempt.tournament.criteria:
             judgings[0].grade(criterion, attempt.names)
-    return sound
+    return passed
 
 
-def _closing_check(state: Contest) -> None:
+def _closing_check(state: BatchState) -> None:
     *others, last = state.judgings
     if all(judging.close() for judging in others):
         last.close()
@@ -150,7 +150,7 @@ def _closing_check(state: Contest) -> None:
 
 
 @contextmanager
-def _reserving_for_closing_check(state: Contest) -> Iterator[None]:
+def _reserving_for_closing_check(state: BatchState) -> Iterator[None]:
     """Keep enough budget for the closing check, and go on to it when the rest is spent."""
     ledger, plan = state.attempt.controls.ledger, state.plan
     closing = [item for item in plan.items if item.kind == "closing_check"]

@@ -12,7 +12,7 @@ from pairwise.records.judging.plans import Plan
 
 
 @dataclass
-class Contest:
+class BatchState:
     attempt: Attempt
     members: list[Member]
     entries: Entries

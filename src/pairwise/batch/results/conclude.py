@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from pairwise.batch.attempt import Attempt
 from pairwise.batch.imported import is_imported
-from pairwise.batch.judging.state import Contest
+from pairwise.batch.judging.state import BatchState
 from pairwise.batch.results.approvals import with_credentials
 from pairwise.batch.results.coverage import MIN_COVERAGE, criterion_gap, not_accepted, pair_gap
 from pairwise.batch.results.outcomes import outcome_of
@@ -22,7 +22,7 @@ _AFTER_FAILURES = (
 )
 
 
-def conclude(attempt: Attempt, state: Contest | None, stop: str | None) -> Result:
+def conclude(attempt: Attempt, state: BatchState | None, stop: str | None) -> Result:
     """`stop` says why the attempt ended early, if it did."""
     store, lease = attempt.store, attempt.lease
     attempt.controls.meter.begin("Ranking")
@@ -50,7 +50,7 @@ def conclude(attempt: Attempt, state: Contest | None, stop: str | None) -> Resul
     return result
 
 
-def _baselines(state: Contest, status: Status) -> Iterator[tuple[str, KeptBaseline]]:
+def _baselines(state: BatchState, status: Status) -> Iterator[tuple[str, KeptBaseline]]:
     """The one that each judge was held to, or sets. The verdict cache is keyed by it."""
     if is_imported(state.attempt.decisions):
         return
@@ -60,7 +60,7 @@ def _baselines(state: Contest, status: Status) -> Iterator[tuple[str, KeptBaseli
 
 
 def _status(
-    state: Contest, outcomes: Sequence[Outcome], stop: str | None
+    state: BatchState, outcomes: Sequence[Outcome], stop: str | None
 ) -> tuple[Status, list[str]]:
     """Where the batch stands once any check that has fired is waived."""
     offer = _offer_to_accept(outcomes)
@@ -83,7 +83,7 @@ def _offer_to_accept(outcomes: Sequence[Outcome]) -> list[str]:
     return [f"{failed:,} of {len(outcomes):,} pairs failed. {_AFTER_FAILURES}"] if failed else []
 
 
-def _gaps(state: Contest, outcomes: Sequence[Outcome]) -> list[str]:
+def _gaps(state: BatchState, outcomes: Sequence[Outcome]) -> list[str]:
     entries, judgings = state.entries, state.judgings
     broken = state.attempt.accepts_failures and state.resumed
     gaps = [pair_gap(not_accepted(outcomes, entries, judgings, broken=broken))]
@@ -94,7 +94,7 @@ def _gaps(state: Contest, outcomes: Sequence[Outcome]) -> list[str]:
     return list(filter(None, gaps))
 
 
-def _objections(state: Contest) -> Iterator[str]:
+def _objections(state: BatchState) -> Iterator[str]:
     for judging in state.judgings:
         if objection := judging.member.objection(state.attempt.lease.batch):
             yield objection
@@ -102,8 +102,8 @@ def _objections(state: Contest) -> Iterator[str]:
         yield from (who + alarm.message for alarm in judging.health.alarms)
 
 
-def _with_figures(result: Result, state: Contest, outcomes: Sequence[Outcome]) -> Result:
-    from pairwise.batch.results import figures, rankings  # See `driver._FOR_RANKING`.
+def _with_figures(result: Result, state: BatchState, outcomes: Sequence[Outcome]) -> Result:
+    from pairwise.batch.results import figures, rankings  # They are slow to import.
 
     entries, judgings, rules = state.entries, state.judgings, state.attempt.tournament
     published = result.status in ("trusted", "released")
@@ -146,7 +146,7 @@ def _with_figures(result: Result, state: Contest, outcomes: Sequence[Outcome]) -
     return with_regressions(result.model_copy(update=found), outcomes, tags, rules.incumbent)
 
 
-def _warnings(state: Contest, outcomes: Sequence[Outcome], published: bool) -> Iterator[str]:
+def _warnings(state: BatchState, outcomes: Sequence[Outcome], published: bool) -> Iterator[str]:
     yield from state.attempt.setup.warnings
     for judging in state.judgings:
         yield from judging.warnings()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 
 from pairwise.batch.attempt import Attempt
-from pairwise.batch.judging.state import Contest
+from pairwise.batch.judging.state import BatchState
 from pairwise.batch.results.quarantine_evidence import trouble_of
 from pairwise.checks.registry import waivers_for
 from pairwise.records.judging.checks import Waiver
@@ -15,9 +15,9 @@ from pairwise.records.review.quarantines import Provisional, Quarantine
 from pairwise.store.batches.quarantines import Held
 
 
-def waivers_needed(contest: Contest) -> Iterator[Waiver]:
+def waivers_needed(state: BatchState) -> Iterator[Waiver]:
     """One for each thing that quarantines the batch."""
-    for judging in contest.judgings:
+    for judging in state.judgings:
         member = judging.member
         if member.changed:
             yield Waiver(judge=member.name, check="version", message=f"{member.change}.")
@@ -26,15 +26,15 @@ def waivers_needed(contest: Contest) -> Iterator[Waiver]:
 
 def held(
     attempt: Attempt,
-    contest: Contest,
+    state: BatchState,
     outcomes: Sequence[Outcome],
     result: Result,
     if_released: Result,
 ) -> Held:
     """The evidence, the provisional ranking and what a release gives."""
-    failed = [j for j in contest.judgings if j.member.changed or j.health.alarms]
+    failed = [j for j in state.judgings if j.member.changed or j.health.alarms]
     found = [trouble_of(judging, attempt) for judging in failed]
-    entries = contest.entries
+    entries = state.entries
 
     def in_doubt(outcome: Outcome) -> bool:
         pairing = entries.pairing(outcome.pair)
@@ -42,8 +42,8 @@ def held(
 
     doubted = {o.pair for o in outcomes if o.basis == "judge" and in_doubt(o)}
     provisional, asked = None, result.pairs.judged - result.pairs.identical
-    if if_released.rankings or (asked and not contest.rounds.unfinished):
-        rank = _ranker(attempt, contest)
+    if if_released.rankings or (asked and not state.rounds.unfinished):
+        rank = _ranker(attempt, state)
         certain = [outcome for outcome in outcomes if outcome.pair not in doubted]
         provisional = Provisional(
             ranking=if_released.rankings.overall if if_released.rankings else rank(outcomes),
@@ -59,16 +59,16 @@ def held(
         pairs=result.pairs,
         impact=tuple(_impact(result, len(doubted), provisional)),
         finished=if_released.status == "released",
-        waivers=tuple(waivers_needed(contest)),
+        waivers=tuple(waivers_needed(state)),
         has_provisional=provisional is not None,
     )
     return Held(view, provisional, if_released)
 
 
-def _ranker(attempt: Attempt, contest: Contest) -> Callable[[Sequence[Outcome]], Ranking]:
+def _ranker(attempt: Attempt, state: BatchState) -> Callable[[Sequence[Outcome]], Ranking]:
     from pairwise.batch.results.rankings import rank_batch  # scipy is slow to import.
 
-    entries, replies, rules = contest.entries, contest.replies, attempt.tournament
+    entries, replies, rules = state.entries, state.replies, attempt.tournament
     return lambda outcomes: (
         rank_batch(outcomes, entries, replies, rules.control, None, rules.reference).overall
     )
