@@ -1,4 +1,4 @@
-# The host must match the first --url in service.yaml. Let your controller pass bodies of 32 MiB.
+# The host must match the first --url in service.yaml. Let your controller pass bodies of 48 MiB.
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:

@@ -100,7 +100,10 @@ def test_token_is_shown_once_stored_hashed_and_revoked_at_once(files):
     [
         (["token", "create", "\x1b[2J"], "printable"),
         (["token", "revoke", "nobody"], "No token in use"),
-        (["serve", "--url", "https://pairwise.test/below"], "without a path"),
+        (["serve", "--url", "https://pairwise.test/?below"], "perhaps a path"),
+        (["serve", "--url", "https://pairwise.test/a/../b"], "perhaps a path"),
+        (["serve", "--url", "http://inner", "--url", "https://pairwise.test/a"], "first --url"),
+        (["serve", "--port", "0", "--url", "https://pairwise.test/api"], "service's own"),
         (["serve", "--port", "0", "--address", "http://127.0.0.1:1"], "PostgreSQL"),
     ],
 )

@@ -6,12 +6,13 @@ from urllib.parse import quote, urlencode
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse
+from fastapi.routing import iter_route_contexts
 from starlette.exceptions import HTTPException
 
 from pairwise.api.service import Service
-from pairwise.errors import PairwiseError
+from pairwise.errors import InputError, PairwiseError
 from pairwise.server import pages, sign_in
-from pairwise.server.addresses import Origins
+from pairwise.server.addresses import Origins, UnderPrefix, public_path
 from pairwise.server.errors import ErrorBody, problem_of
 from pairwise.server.metrics import Measured, Metrics
 from pairwise.server.request_guard import SECURITY_HEADERS, Guard
@@ -37,17 +38,32 @@ def create_app(service: Service, origins: Origins) -> FastAPI:
         openapi_url=None,  # It has a route with a role. FastAPI's viewers load foreign scripts.
         generate_unique_id_function=lambda route: route.name,
         redirect_slashes=False,
+        servers=[{"url": origins.prefix}] if origins.prefix else None,
     )
     app.state.service, app.state.origins = service, origins
     app.state.metrics = Metrics(service.store)
     app.add_middleware(Guard, store=service.store, origins=origins, refuse=_refuse)
     app.add_middleware(Measured, metrics=app.state.metrics)
+    app.add_middleware(UnderPrefix, prefix=origins.prefix)
     for kind in HTTPException, RequestValidationError, PairwiseError, Exception:
         app.add_exception_handler(kind, _refuse)
     for module in batches, explanations, pairs, review, confirm, queue, judges, operations, sign_in:
         app.include_router(module.router)
     app.include_router(pages.router, include_in_schema=False)
+    _check_prefix(app, origins.prefix)
     return app
+
+
+def _check_prefix(app: FastAPI, prefix: str) -> None:
+    """Under `/queue`, nothing would tell the first page from the queue with its prefix stripped."""
+    for route in iter_route_contexts(app.routes) if prefix else ():
+        parts = zip(prefix.split("/"), (route.path or "").split("/"), strict=False)
+        same = [mine == its or its.startswith("{") for mine, its in parts]
+        if all(same) and len(same) > prefix.count("/"):
+            raise InputError(
+                f"The path {prefix} in --url is one of the service's own.\n"
+                "Serve it under another, such as /pairwise."
+            )
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
@@ -59,12 +75,12 @@ async def _refuse(request: Request, error: Exception) -> Response:
         response = Response(body, problem.status, media_type="application/json")
     elif problem.status == 401 and _navigates(request):
         query = request.scope["query_string"].decode("latin-1")
-        back = quote(path) + (f"?{query}" if query else "")
-        response = RedirectResponse(f"/sign-in?{urlencode({'next': back})}", 303)
+        back = public_path(quote(path)) + (f"?{query}" if query else "")
+        response = RedirectResponse(public_path(f"/sign-in?{urlencode({'next': back})}"), 303)
     elif problem.status == 405 and _navigates(request):
         # A refused form leaves its own address in the browser. Its page is one step up.
         query = request.scope["query_string"].decode("latin-1")
-        above = "/" + quote(path.rpartition("/")[0].lstrip("/"))
+        above = public_path("/" + quote(path.rpartition("/")[0].lstrip("/")))
         response = RedirectResponse(f"{above}?{query}".removesuffix("?"), 303)
     else:
         response = pages.error_page(request, problem)

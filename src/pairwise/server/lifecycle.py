@@ -10,7 +10,7 @@ import uvicorn
 
 from pairwise.api.service import Service, open_service
 from pairwise.errors import InputError
-from pairwise.server.addresses import Origins, origin_of
+from pairwise.server.addresses import Origins
 from pairwise.server.app import create_app
 
 
@@ -40,16 +40,17 @@ def listening(
     address: str | None,
     at_once: int,
 ) -> Iterator[Listening]:
-    origins = tuple(map(origin_of, urls))
+    origins = Origins.of(urls)
     with (
         _listen(host, port) as listener,
         open_service(location, judges=judges, address=address, at_once=at_once) as service,
     ):
         bound, port = listener.getsockname()[:2]
         near = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(bound, bound)
-        url = origins[0] if origins else f"http://{f'[{near}]' if ':' in near else near}:{port}"
+        direct = f"http://{f'[{near}]' if ':' in near else near}:{port}"
+        url = next(iter(origins.stated), direct) + origins.prefix
         config = uvicorn.Config(
-            create_app(service, Origins(origins)),
+            create_app(service, origins),
             log_config=None,
             access_log=False,
             proxy_headers=False,

@@ -10,7 +10,7 @@ from fastapi.responses import RedirectResponse
 from pairwise.api import tokens
 from pairwise.api.stores import StoreRef
 from pairwise.server.access import OpenStore, Reader, caller_of
-from pairwise.server.addresses import Origins
+from pairwise.server.addresses import Origins, public_path
 from pairwise.server.pages.rendering import render
 
 router = APIRouter(include_in_schema=False)
@@ -19,6 +19,9 @@ Field = Annotated[str, Form()]
 
 _SPENT = "This link has been used or has expired. Whoever runs the service can make a new one."
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")  # Browsers read `//host` and `/\host` as other sites.
+_STEP_UP = re.compile(
+    r"[^?#]*[/\\](\.|%2e){2}([/\\?#]|$)", re.IGNORECASE
+)  # It could leave a prefix.
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ def sign_in(
 
 @router.post("/sign-out")
 def sign_out(request: Request, store: OpenStore, _: Reader) -> Response:
-    return _with_cookie(request, store, _go_on("/sign-in"), "")
+    return _with_cookie(request, store, _go_on(public_path("/sign-in")), "")
 
 
 def _with_cookie(request: Request, store: StoreRef, response: Response, secret: str) -> Response:
@@ -72,12 +75,17 @@ def _with_cookie(request: Request, store: StoreRef, response: Response, secret: 
     if earlier := request.cookies.get(name):
         tokens.sign_out(earlier, store=store)
     age = tokens.COOKIE_SECONDS if secret else 0
-    response.set_cookie(name, secret, age, secure=origins.secure, httponly=True, samesite="lax")
+    path = origins.prefix or "/"
+    response.set_cookie(
+        name, secret, age, path=path, secure=origins.secure, httponly=True, samesite="lax"
+    )
     return response
 
 
 def _go_on(path: str) -> Response:
-    return RedirectResponse(path if _OWN_PATH.fullmatch(path) else "/", 303)
+    home = public_path("/")
+    own = _OWN_PATH.fullmatch(path) and path.startswith(home) and not _STEP_UP.match(path)
+    return RedirectResponse(path if own else home, 303)
 
 
 def _refused(request: Request, next: str, problem: str) -> Response:

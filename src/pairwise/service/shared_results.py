@@ -7,6 +7,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -56,7 +57,9 @@ class Ranked:
         with _lock:
             before, future = _work.pop(key, (None, None))
             if future is None or before != self.stamp or (future.done() and future.exception()):
-                future = _background.submit(work, self.store, self.result, *given)
+                future = _background.submit(
+                    copy_context().run, work, self.store, self.result, *given
+                )
             _work[key] = self.stamp, future
             if len(_work) > _KEPT:
                 _work.popitem(last=False)

@@ -32,7 +32,9 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     url: Annotated[
         list[str] | None,
-        typer.Option("--url", metavar="URL", help="Where a proxy serves it. Repeatable."),
+        typer.Option(
+            "--url", metavar="URL", help="Where a proxy serves it, with any path. Repeatable."
+        ),
     ] = None,
     address: Annotated[
         str | None, typer.Option(metavar="URL", help="Run batches on this Ray cluster's Jobs API.")

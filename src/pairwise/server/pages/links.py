@@ -4,10 +4,12 @@ from urllib.parse import quote, urlencode
 
 from pairwise.records.judging.calls import PairId
 from pairwise.records.review.queue import Scope
+from pairwise.server.addresses import public_path
 
 
 def page(path: str, **query: object) -> str:
-    """Parameters that are empty, zero or false are left out."""
+    """With the service's path prefix. Parameters that are empty, zero or false are left out."""
+    path = public_path(path)
     given = {name: "true" if value is True else value for name, value in query.items() if value}
     return f"{path}?{urlencode(given, errors='replace')}" if given else path
 

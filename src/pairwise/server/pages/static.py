@@ -7,6 +7,7 @@ from fastapi import APIRouter, HTTPException, Response
 
 from pairwise.records.base import digest
 from pairwise.report.render.html import stylesheet
+from pairwise.server.addresses import public_path
 
 router = APIRouter()
 
@@ -21,9 +22,13 @@ def _text(name: str) -> str:
 
 
 @cache
+def _version(name: str) -> str:
+    return digest(_text(name))[:8]
+
+
 def asset_address(name: str) -> str:
     """It changes with the content, so a browser may keep that for good."""
-    return f"{_FOLDER}/{name}?v={digest(_text(name))[:8]}"
+    return public_path(f"{_FOLDER}/{name}?v={_version(name)}")
 
 
 @router.get(_FOLDER + "/{name}")

@@ -15,6 +15,7 @@ from pairwise.records.service.submissions import Resumption, Submission
 from pairwise.records.settings.gates import GateResult
 from pairwise.records.versions.history import BatchSummary, Status
 from pairwise.server.access import BatchId, OpenService, OpenStore, Operator, Reader
+from pairwise.server.addresses import public_path
 from pairwise.server.routes.conventions import (
     After,
     Limit,
@@ -61,7 +62,7 @@ def submit(
     """Queue a tournament as a new batch. Needs an operator."""
     batch, is_new = service.submit(submission, caller, idempotency_key)
     response.status_code = 202 if is_new else 200
-    response.headers["location"] = f"/api/v1/batches/{quote(batch)}"
+    response.headers["location"] = public_path(f"/api/v1/batches/{quote(batch)}")
     return results.show(batch, store=store)
 
 
