@@ -33,13 +33,13 @@ from pairwise.checks.interleaved_anchors import (
     pairs_per_anchor,
 )
 from pairwise.checks.questions import (
-    LEAST_CHANGE,
     STRIKES,
     Ask,
     Case,
     ask_each,
     ask_while_missing,
     evidence_of,
+    least_change,
     misses,
 )
 from pairwise.records.inputs.anchors import Anchor
@@ -213,10 +213,8 @@ class AnchorAccuracy(Check):
         if _correct(cases) / (passes * len(cases)) < least:
             findings = [self._under_floor(cases, passes * len(cases), least)]
         else:
-            ask_while_missing(
-                [case for case in cases if is_critical(case) or _was_right(case)], ask
-            )
-            findings = [*self._critical_misses(cases), *self._fall(cases)]
+            ask_while_missing(list(filter(is_critical, cases)), ask)
+            findings = [*self._critical_misses(cases), *self._fall(cases, ask)]
         self._done.append(_FullCheck(stage, self.context.pairs_sent, cases, passes))
         return findings
 
@@ -247,7 +245,7 @@ class AnchorAccuracy(Check):
             message = f"Critical {which} missed {STRIKES} times in one order."
             yield Finding("critical", message, evidence_of(missed))
 
-    def _fall(self, cases: list[Case]) -> Iterator[Finding]:
+    def _fall(self, cases: list[Case], ask: Ask) -> Iterator[Finding]:
         # A miss that a reviewer has seen is no news.
         seen = {call for waiver in self.context.waivers for call in waiver.missed}
         shared = [
@@ -255,8 +253,9 @@ class AnchorAccuracy(Check):
             for case in cases
             if case.earlier and (case.question.subject, case.question.swapped) not in seen
         ]
-        fell = [case for case in shared if _was_right(case) and case.never_hit]
-        if not fell or len(fell) / len(shared) < LEAST_CHANGE:
+        were_right, fewest = list(filter(_was_right, shared)), least_change(len(shared))
+        ask_while_missing(were_right, ask, fewest=fewest)
+        if len(fell := [case for case in were_right if case.never_hit]) < fewest:
             return
         missed = sum(case.missed or not _was_right(case) for case in shared)
         if binomial_tail(len(fell), missed, FALLS_BY_NOISE) <= FALSE_ALARM:

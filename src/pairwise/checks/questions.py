@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
+from math import ceil
 
 from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.judging.checks import Answer, Evidence
@@ -13,8 +15,7 @@ Ask = Callable[[Sequence[Question]], list[Reply]]
 STRIKES = 3
 """Misses in a row that make a miss persistent, and no longer noise."""
 
-LEAST_CHANGE = 0.05
-"""The share of calls that must change for good before a comparison quarantines."""
+_LEAST_CHANGE = Fraction(1, 20)
 
 
 @dataclass(slots=True)
@@ -75,10 +76,22 @@ def ask_each(cases: Sequence[Case], ask: Ask) -> None:
             case.replies.append(reply)
 
 
-def ask_while_missing(cases: Sequence[Case], ask: Ask) -> None:
-    """Ask again until each case has a hit, or `STRIKES` misses."""
-    while cases := [c for c in cases if len(c.replies) < STRIKES and c.never_hit]:
-        ask_each(cases, ask)
+def ask_while_missing(cases: Sequence[Case], ask: Ask, *, fewest: int = 1) -> None:
+    """Ask again until each case has a hit, or `STRIKES` misses.
+
+    Under `fewest` persistent misses decide nothing, so it stops once that many are out of reach.
+    """
+    while len(cases := [case for case in cases if case.never_hit]) >= fewest:
+        unsettled = [case for case in cases if len(case.replies) < STRIKES]
+        if not unsettled:
+            return
+        # If these few hit, the others need not be asked.
+        ask_each(unsettled[: len(cases) - fewest + 1], ask)
+
+
+def least_change(calls: int) -> int:
+    """How many of so many calls must change for good before a comparison quarantines."""
+    return max(ceil(calls * _LEAST_CHANGE), 1)
 
 
 def shown(winner: Winner, swapped: bool) -> Winner:

@@ -8,7 +8,6 @@ from typing import Self
 from pairwise.checks.check import Check, Context, Explanation, Fault, Finding, planned
 from pairwise.checks.exact_tests import FALSE_ALARM, binomial_tail, combined
 from pairwise.checks.questions import (
-    LEAST_CHANGE,
     STRIKES,
     Ask,
     Case,
@@ -16,6 +15,7 @@ from pairwise.checks.questions import (
     ask_each,
     ask_while_missing,
     evidence_of,
+    least_change,
     winner_of,
 )
 from pairwise.records.judging.checks import Answer, PlannedCheck, SampledPair, Stage
@@ -210,13 +210,14 @@ class Sample:
         asked: list[tuple[Entry, Case]] = []
         while more := [(entry, entry.case()) for entry in entries[len(asked) : calls]]:
             ask_each([case for _, case in more], ask)
-            ask_while_missing([case for entry, case in more if not entry.split], ask)
             for entry, case in more:
                 entry.today.append(case.replies[0])
                 self.repeated.append(not case.missed)
             asked += more
+            fewest = max(least_change(len(asked)), 2)
+            ask_while_missing([c for entry, c in asked if not entry.split], ask, fewest=fewest)
             shifted = [case for entry, case in asked if _shifted(entry, case)]
-            if len(shifted) < 2 or len(shifted) / len(asked) < LEAST_CHANGE:
+            if len(shifted) < fewest:
                 break
             chance = _chance_of_noise(asked)
             if chance <= FALSE_ALARM:

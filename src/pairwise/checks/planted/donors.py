@@ -13,7 +13,7 @@ from pairwise.records.judging.pairs import PARTS, Pair, Part, Side
 FEWEST_TASKS = 4
 """With fewer, words that mark a task cannot be told from words that all tasks share."""
 
-_ROUNDS = 8
+_ROUNDS = 16
 _DONORS_TRIED = 32
 _NEAR_COPY = 0.25
 """The overlap of two tasks' words from which they count as related."""

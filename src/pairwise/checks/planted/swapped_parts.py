@@ -20,14 +20,15 @@ from pairwise.checks.questions import Ask, Case, misses
 from pairwise.records.judging.checks import PlannedCheck, PlantedPart, Stage
 from pairwise.records.judging.pairs import Part
 
-FIRST_CALLS, MOST_CALLS = 8, 64
+FIRST_CALLS, MOST_CALLS = 8, 96
 
 _STEP = 4
 
 _NOISY = 0.2
 """The share of calls that a judge may miss although it reads the part."""
 _STEADY = 0.05
-"""Takes its place once the pairs have run out, for a judge that has missed a third of them."""
+"""Takes its place once the pairs have run out, for a judge that has missed `_TOO_MANY`."""
+_TOO_MANY = 0.3
 
 _Decision = Literal["read", "missed", "unclear"]
 
@@ -198,6 +199,6 @@ def _ask_until_decided(cases: Iterator[Case], ask: Ask) -> _Test:
         if 2 * calls < asked:  # Failures say nothing of what it reads.
             return test
     calls, wrong = len(test.cases), len(test.cases) - test.right
-    if wrong >= calls / 3 and binomial_tail(wrong, calls, _STEADY) <= FALSE_ALARM:
+    if wrong >= _TOO_MANY * calls and binomial_tail(wrong, calls, _STEADY) <= FALSE_ALARM:
         test.decision = "missed"
     return test
