@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from pairwise.api.sample import sample
 from pairwise.errors import InputError
 from pairwise.readers import limits
-from pairwise.readers.inputs.logs import Unusable
-from pairwise.sampling.exchanges import read_exchanges
+from pairwise.readers.formats.log_files import Unusable
+from pairwise.sampling.log_records import read_exchanges
 from tests.sampling.logs import exchanges, lines, record, write_log
 
 

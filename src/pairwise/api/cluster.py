@@ -11,7 +11,7 @@ from pairwise.launch.cluster_jobs import STOP_SECONDS, jobs_of, start_job, statu
 from pairwise.launch.driver_messages import release
 from pairwise.launch.driver_process import carry_out, require_lasting
 from pairwise.records.results.batch import Result
-from pairwise.records.service.orders import Changes, Order, Submitted
+from pairwise.records.service.driver_orders import Changes, Order, Submitted
 from pairwise.workers.cluster.jobs_api import JobsApi
 
 

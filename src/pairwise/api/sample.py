@@ -7,12 +7,12 @@ from pathlib import Path
 
 from pairwise.errors import InputError
 from pairwise.readers.formats.files import as_paths
-from pairwise.readers.inputs.logs import Unusable
+from pairwise.readers.formats.log_files import Unusable
 from pairwise.readers.notes import collecting_notes
 from pairwise.records.files.samples import SampleResult
 from pairwise.sampling.draw import Draw
-from pairwise.sampling.exchanges import read_exchanges
 from pairwise.sampling.folder import Folder, open_folder
+from pairwise.sampling.log_records import read_exchanges
 from pairwise.sampling.masking.masks import Masks
 
 Place = str | os.PathLike[str]

@@ -18,7 +18,7 @@ from pairwise.records.results.batch import Result
 from pairwise.records.results.explanations import Explanation, ExplanationPlan, ExplanationRequest
 from pairwise.records.results.scorecards import Scorecard
 from pairwise.records.review.audits import Revision
-from pairwise.records.service.orders import Changes
+from pairwise.records.service.driver_orders import Changes
 from pairwise.records.service.submissions import QuarantineDecision, Resumption, Submission
 from pairwise.records.service.tokens import Caller
 from pairwise.records.settings.gates import GateResult

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from pairwise.errors import InputError
 from pairwise.records.base import digest
-from pairwise.records.service.tokens import Caller, Role, Token
-from pairwise.store.service.tokens import LIFETIMES
+from pairwise.records.service.tokens import LIFETIMES, Caller, Role, Token
 from pairwise.store.store import Location, StoreRef, label_of, open_store
 
 COOKIE_SECONDS = LIFETIMES["cookie"]

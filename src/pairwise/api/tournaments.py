@@ -23,7 +23,7 @@ from pairwise.readers.formats.memory import Table
 from pairwise.readers.inputs.sheet_tournament import functions_in, is_sheet, read_sheet
 from pairwise.records.judging.plans import Plan
 from pairwise.records.results.batch import Result
-from pairwise.records.service.orders import Changes, Order, Submission
+from pairwise.records.service.driver_orders import Changes, Order, Submission
 from pairwise.records.settings.candidates import Functions
 from pairwise.records.settings.judges import Judge
 from pairwise.store.store import Location, StoreRef, open_store

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pairwise.checks.anchor_accuracy import AnchorAccuracy
 from pairwise.checks.check import Check, Fault
 from pairwise.checks.context_window import ContextWindow
-from pairwise.checks.habits import JudgeHabits
 from pairwise.checks.length_bias import LengthBias
 from pairwise.checks.planted.subtle_defects import SubtleDefects
 from pairwise.checks.planted.swapped_parts import PlantedPairs
+from pairwise.checks.position_and_ties import JudgeHabits
 from pairwise.checks.provider_jobs import JobAnswers
 from pairwise.checks.repeated_pairs import RepeatedPairs
 from pairwise.records.judging.checks import JudgeHealth, Waiver

@@ -20,7 +20,7 @@ from pairwise.launch.webhook import Webhook
 from pairwise.readers.inputs.tournament import dotted
 from pairwise.records.judging.plans import Setup
 from pairwise.records.results.batch import Result
-from pairwise.records.service.orders import Changes
+from pairwise.records.service.driver_orders import Changes
 from pairwise.records.settings.tournament import Tournament
 from pairwise.records.versions.history import Decision
 from pairwise.review.current_result import result_of

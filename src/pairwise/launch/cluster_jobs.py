@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from pairwise.errors import InputError, PairwiseError
 from pairwise.launch.driver_messages import await_acceptance, reports_in
 from pairwise.records.base import dump
-from pairwise.records.service.orders import Job, Order, Submitted
+from pairwise.records.service.driver_orders import Job, Order, Submitted
 from pairwise.records.versions.history import Status
 from pairwise.workers.cluster.jobs_api import JobsApi
 

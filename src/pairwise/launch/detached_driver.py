@@ -12,7 +12,7 @@ from pairwise.errors import PairwiseError, StoreError
 from pairwise.launch.cluster_jobs import start_job
 from pairwise.launch.driver_messages import await_acceptance, release
 from pairwise.launch.driver_process import require_lasting
-from pairwise.records.service.orders import Changes, Order
+from pairwise.records.service.driver_orders import Changes, Order
 from pairwise.store.location import DEFAULT_STORE, Location, resolve
 from pairwise.store.store import open_store
 

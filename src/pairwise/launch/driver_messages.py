@@ -12,7 +12,7 @@ from pairwise.errors import InputError, StoppedError
 from pairwise.records.base import dump
 from pairwise.records.judging.plans import Progress
 from pairwise.records.results.batch import Result
-from pairwise.records.service.orders import Report, ReportKind
+from pairwise.records.service.driver_orders import Report, ReportKind
 
 _PROGRESS_SECONDS = 15
 

@@ -14,7 +14,7 @@ from pairwise.launch.attempt import attempt, checked_cluster
 from pairwise.launch.driver_messages import Reporter, release
 from pairwise.launch.enqueue import enqueue
 from pairwise.records.results.batch import Result
-from pairwise.records.service.orders import Order, Submission
+from pairwise.records.service.driver_orders import Order, Submission
 from pairwise.store.location import label_of, url_of
 
 _SAME_RELEASE = "Install the same version on both machines."

@@ -13,7 +13,7 @@ from pairwise.ranking.outcomes import encode
 from pairwise.ranking.people.claims import lead_claim
 from pairwise.ranking.people.conclusion import conclude, following
 from pairwise.ranking.people.sample import Sample
-from pairwise.ranking.standings import head_to_head, standings
+from pairwise.ranking.ratings import head_to_head, standings
 from pairwise.ranking.tally import tally
 from pairwise.ranking.uncertainty import measure
 from pairwise.records.results.rankings import AdaptiveResult, Caveat, Ranking

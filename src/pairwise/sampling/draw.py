@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from pairwise.readers import limits
-from pairwise.readers.inputs.logs import Unusable
+from pairwise.readers.formats.log_files import Unusable
 from pairwise.records.base import digest
 from pairwise.records.files.samples import SampleResult, Skipped
-from pairwise.sampling.exchanges import Exchange
 from pairwise.sampling.folder import Folder
+from pairwise.sampling.log_records import Exchange
 from pairwise.sampling.masking.masks import Masks
 
 MAX_CHARS = limits.MB

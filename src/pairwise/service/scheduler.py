@@ -15,7 +15,7 @@ from typing import NamedTuple
 from pairwise.errors import ConflictError, PairwiseError
 from pairwise.launch.attempt import enqueue_changed
 from pairwise.launch.detached_driver import launch, log_path
-from pairwise.records.service.orders import Changes
+from pairwise.records.service.driver_orders import Changes
 from pairwise.store.service.launches import Launch
 from pairwise.store.store import Store
 

@@ -12,9 +12,8 @@ from pairwise.processes.scratch import UnusableWorkspaceError, gather, is_within
 from pairwise.records.inputs.tasks import Files, Output, Task
 from pairwise.records.settings.verifiers import CommandVerifier, Finding, Status
 from pairwise.verifiers.secrets import mask_text
+from pairwise.verifiers.text import EVIDENCE_CHARS
 from pairwise.verifiers.workspace import changes_of, with_changes
-
-_EVIDENCE_CHARS = 300
 
 # Verdicts are reused by packet, so evidence must not hold what differs between two runs.
 _UNSTABLE = [
@@ -111,4 +110,4 @@ def _steady(text: str) -> str:
 
 def _tail(text: str) -> str:
     line = " ".join(text.split())
-    return line if len(line) <= _EVIDENCE_CHARS else f"… {line[-_EVIDENCE_CHARS:]}"
+    return line if len(line) <= EVIDENCE_CHARS else f"… {line[-EVIDENCE_CHARS:]}"

@@ -1,5 +1,8 @@
 """Shorten text for a line of evidence or a step of a trajectory."""
 
+EVIDENCE_CHARS = 300
+"""The most that a finding quotes."""
+
 
 def one_line(text: str, limit: int) -> str:
     """`text` on one line. Past `limit` characters its middle goes, since errors come last."""

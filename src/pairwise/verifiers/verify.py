@@ -9,11 +9,9 @@ from pairwise.records.inputs.tasks import Output
 from pairwise.records.settings.verifiers import CRASH, Finding, Status, Verifier
 from pairwise.verifiers.command import run_verifier
 from pairwise.verifiers.rules import PATTERN_SECONDS, Rule, Subject, build_rule
-from pairwise.verifiers.text import one_line
+from pairwise.verifiers.text import EVIDENCE_CHARS, one_line
 
 __all__ = ["run_verifier", "verify"]
-
-_EVIDENCE_CHARS = 300
 
 
 def verify(output: Output, verifiers: Sequence[Verifier]) -> tuple[Finding, ...]:
@@ -48,5 +46,5 @@ def _apply(rule: Rule, subject: Subject) -> tuple[Status, str]:
 
 def _finding(name: str, status: Status, evidence: str) -> Finding:
     # JSON can spell half of a surrogate pair, which no store accepts.
-    evidence = one_line(evidence, _EVIDENCE_CHARS).encode(errors="replace").decode()
+    evidence = one_line(evidence, EVIDENCE_CHARS).encode(errors="replace").decode()
     return Finding(verifier=name, status=status, evidence=evidence)

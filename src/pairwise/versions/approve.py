@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pairwise.batch.judging.version_state import Member
 from pairwise.batch.outputs.stored_entries import stored_entries
 from pairwise.checks.approval import new_baseline
-from pairwise.checks.habits import habits_of
+from pairwise.checks.position_and_ties import habits_of
 from pairwise.checks.repeated_pairs import MAX_PAIRS, Sample
 from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.judging.checks import Baseline, JudgeHealth, SampledPair

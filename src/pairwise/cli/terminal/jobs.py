@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from pairwise.cli.terminal.console import err, plain, print_json, say
 
 if TYPE_CHECKING:
-    from pairwise.records.service.orders import Submitted
+    from pairwise.records.service.driver_orders import Submitted
 
 
 def show_started(batch: str, address: str, as_json: bool) -> None:

@@ -11,8 +11,8 @@ import transformers
 
 from pairwise.errors import InputError
 from pairwise.providers.local.chat import Chat
+from pairwise.providers.local.forward_pass import Network
 from pairwise.providers.local.memory import memory_of, window_that_fits
-from pairwise.providers.local.network import Network
 from pairwise.records.settings.models import EMBEDDED_JUDGE, Prompt
 
 # Layers under these names are only ever called; other layers' weights may be read directly.

@@ -18,7 +18,7 @@ from pairwise.ranking.people.verdict import (
     labels_to_settle,
     weigh,
 )
-from pairwise.ranking.standings import standings
+from pairwise.ranking.ratings import standings
 from pairwise.ranking.tally import tally
 from pairwise.records.results.rankings import People, PeopleVerdict, Ranking, Standing
 

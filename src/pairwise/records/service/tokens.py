@@ -8,6 +8,10 @@ from pairwise.records.base import Record
 Role = Literal["reader", "reviewer", "operator"]
 """Each may do all that the one before it may."""
 
+Pass = Literal["link", "cookie"]
+LIFETIMES: dict[Pass, int] = {"link": 3600, "cookie": 14 * 24 * 3600}
+"""Seconds for which a sign-in link, or a browser's cookie, stands in for a token."""
+
 
 class Caller(Record):
     """The holder of a token."""

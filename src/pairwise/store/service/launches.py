@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from pairwise.records.service.orders import Changes
+from pairwise.records.service.driver_orders import Changes
 from pairwise.records.versions.history import Status
 from pairwise.store.batches.lease import STATE, status_of
 from pairwise.store.database import Database, dump, insert_new

@@ -4,18 +4,13 @@ import hashlib
 import secrets
 import time
 from datetime import UTC, datetime
-from typing import Literal
 
 import sqlalchemy as sa
 
 from pairwise.errors import InputError
-from pairwise.records.service.tokens import Caller, Role, Token
+from pairwise.records.service.tokens import LIFETIMES, Caller, Pass, Role, Token
 from pairwise.store.database import Database, insert_new
 from pairwise.store.schema import Text, metadata
-
-Pass = Literal["link", "cookie"]
-LIFETIMES: dict[Pass, int] = {"link": 3600, "cookie": 14 * 24 * 3600}
-"""In seconds."""
 
 tokens = sa.Table(
     "tokens",

@@ -15,7 +15,7 @@ from urllib.parse import quote
 import httpx
 
 from pairwise.errors import InputError
-from pairwise.records.service.orders import Job
+from pairwise.records.service.driver_orders import Job
 from pairwise.workers.cluster.join import TOKEN_REMEDY
 from pairwise.workers.requirements import network
 

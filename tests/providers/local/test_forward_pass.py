@@ -8,9 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import AutoConfig, AutoModelForCausalLM
 
-from pairwise.providers.local import loading
-from pairwise.providers.local import network as local_network
-from pairwise.providers.local.network import Network
+from pairwise.providers.local import forward_pass, loading
+from pairwise.providers.local.forward_pass import Network
 
 GROUPS = [[0], [1, 2]]
 # With three tokens, prompts often share a start, repeat, or are the start of one another.
@@ -60,7 +59,7 @@ def plain(model, tokens):
     ],
 )
 def test_odds_do_not_depend_on_other_prompts(family, options, shares, monkeypatch):
-    monkeypatch.setattr(local_network, "CPU_PASS_TOKENS", 12)
+    monkeypatch.setattr(forward_pass, "CPU_PASS_TOKENS", 12)
     model = tiny(family, **options)
     network = network_of(model)
 

@@ -12,9 +12,9 @@ from typing import Any
 from pairwise.errors import InputError
 from pairwise.readers.formats.cells import as_label, as_text, is_blank, normalise
 from pairwise.readers.formats.json_files import load_json
+from pairwise.readers.formats.log_files import Unusable, read_log
 from pairwise.readers.formats.tables import Row
 from pairwise.readers.inputs.columns import PROMPT
-from pairwise.readers.inputs.logs import Unusable, read_log
 from pairwise.readers.notes import note
 
 _REQUESTS = ("messages", "request", "request_body", "body", "contents", "conversation")
