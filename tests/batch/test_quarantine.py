@@ -44,6 +44,7 @@ def test_unusable_replies_to_anchors_are_misses(arena):
 
 
 def test_fall_from_the_baseline_is_caught_above_the_floor(arena):
+    arena.settings["calibration"] = {"recheck": "full"}
     arena.anchors = [arena.anchor(number) for number in range(60)]
     assert not arena.run().judge.health.had_baseline
     arena.server.reply = wrong_on(*range(5))

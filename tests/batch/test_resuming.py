@@ -1,5 +1,7 @@
 """What happens between two attempts at a batch must not slip into its ranking."""
 
+import re
+
 import pytest
 
 import pairwise
@@ -69,8 +71,7 @@ def test_judge_released_for_differing_from_its_baseline_reuses_no_verdict(with_n
     result = arena.resume()
     assert (order(result), result.pairs.reused) == (["poor", "new", "fair", "good"], 0)
     report = pairwise.render(pairwise.scorecard(result.batch, store=arena.store), "markdown")
-    assert "checks waived" in report
-    assert "not checked" not in report
+    assert re.search(r"is unchanged.*no, but released", report)
 
 
 def test_failed_check_outlives_a_driver_that_could_not_store_the_quarantine(arena, monkeypatch):

@@ -24,6 +24,7 @@ class Metrics:
     """For one judge in one batch. It does nothing unless Ray is running."""
 
     def __init__(self, batch: str, judge: str) -> None:
+        self._last_accuracy: float | None = None
         self._exports = "ray" in sys.modules and sys.modules["ray"].is_initialized()
         if not self._exports:
             return
@@ -53,7 +54,10 @@ class Metrics:
             self._tokens.inc(tokens, {"direction": "output"})
         for call in calls:
             self._seconds.observe(call.seconds)
+        if self._last_accuracy is not None:  # Ray drops a gauge that is not set again.
+            self._accuracy.set(self._last_accuracy)
 
     def set_accuracy(self, accuracy: float) -> None:
+        self._last_accuracy = accuracy
         if self._exports:
             self._accuracy.set(accuracy)
