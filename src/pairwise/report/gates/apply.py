@@ -14,6 +14,7 @@ from pairwise.records.settings.gates import (
     GateResult,
     JudgeGate,
     LabelsGate,
+    PassRateGate,
     PeopleGate,
 )
 from pairwise.records.settings.tournament import Tournament
@@ -104,11 +105,13 @@ def _conditions(
         else:
             answers = checked[position]
         asks = describe(gate, tournament.incumbent or "")
+        # A criterion's grades have their own calibration, and owe nothing to the pairs' verdicts.
+        on_verdicts = rests_on_judge(gate) and not isinstance(gate, PassRateGate)
         for subject, found in answers.items():
             if refuted and rests_on_judge(gate) and found.verdict != "fail":
                 detail = f"People refute the judge, so this does not count: {found.detail}"
                 found = replace(found, verdict="fail", detail=detail)
-            elif measures.result.uninformative and rests_on_judge(gate) and found.verdict == "pass":
+            elif measures.result.uninformative and on_verdicts and found.verdict == "pass":
                 detail = (
                     f"The verdicts carry no information, so this does not count: {found.detail}"
                 )
