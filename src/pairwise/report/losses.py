@@ -44,8 +44,6 @@ def losses_of(
         met = [outcome for outcome in met if tag in tags[outcome.task]]
     # The store has the judge's surest first, and a verifier is surer than any judge.
     lost = sorted((o for o in met if _lost(o, candidate)), key=lambda o: o.basis != "verifier")
-    people = result.rankings.overall.people
-    doubts = [result.uninformative, people and people.verdict == "refuted" and people.summary]
     return Losses(
         batch=batch,
         candidate=candidate,
@@ -55,7 +53,7 @@ def losses_of(
         lost=len(lost),
         offset=shown.start,
         losses=tuple(example_of(store, batch, "loss", o, candidate, _CHARS) for o in lost[shown]),
-        notices=(*result.notices, *(text for text in doubts if text)),
+        notices=(*result.notices, *filter(None, [result.uninformative])),
     )
 
 

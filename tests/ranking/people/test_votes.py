@@ -44,6 +44,13 @@ def test_refuted_leader_is_not_the_headline(tmp_path):
     assert found["people"]["agreement"] == 0.1
 
 
+def test_undecided_votes_that_lean_against_the_judge_say_so():
+    against, with_it = (rank(votes([a, a, b] * 4)) for a, b in (("v1", "v2"), ("v2", "v1")))
+    assert against.people.verdict == with_it.people.verdict == "undecided"
+    assert "So far they put v1 above v2." in against.people.summary
+    assert "So far" not in with_it.people.summary
+
+
 def test_unknown_vote_is_refused_by_its_row(tmp_path):
     votes(["left", None, " ", "maybe"]).write_csv(path := tmp_path / "votes.csv")
     with pytest.raises(pairwise.InputError, match=r'votes.csv, line 5: `human` is "maybe"'):

@@ -55,6 +55,7 @@ def test_judge_with_13_percent_agreement_is_refuted_wherever_its_result_shows(du
         assert "People refute the judge" in text
         assert "refuted by people" in text
         assert "v2 beats v1:" not in text
+    assert pairwise.losses(store=duel.opened).notices == (found["summary"],)
     refused = cli(duel, "gate")
     assert (refused.exit_code, "People refute the judge" in refused.output) == (1, True)
     assert "People refute" in " ".join(pairwise.compare(batch, batch, store=duel.opened).warnings)

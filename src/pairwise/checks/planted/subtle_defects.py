@@ -100,7 +100,7 @@ class SubtleDefects(Check):
         return {"defects": self._found}
 
     def _cases(self, defect: _Defect, most: int) -> list[Case]:
-        reason = f"B is A with a defect: {defect.name}."
+        reason = f"A is a real output, and B a copy with a defect: {defect.name}."
         pairs = (
             cases_of(pair, f"{original.task.id}, {defect.name}", reason, self.context)
             for original in self.context.outputs.originals(defect.part)

@@ -119,7 +119,7 @@ class PlantedPairs(Check):
 
     def _cases(self, part: Part, *, default_rubric: bool = False) -> Iterator[Case]:
         """Swap after swap, so that any four calls are balanced for position, length and format."""
-        reason = f"B is A with its {part} taken from another task."
+        reason = f"A is a real output. In B, its {part} was replaced with that of another task."
         swaps = (
             [
                 case
@@ -162,7 +162,7 @@ class PlantedPairs(Check):
             else:
                 note = (
                     f"The judge does not read the {part}: it preferred an output to a copy with "
-                    f"the {part} of an unrelated task in {score} calls."
+                    f"the {part} of an unrelated task in only {score} calls. A guess gets half."
                 )
             status = "ignored" if stands else "missed"
             found = found.model_copy(update={"status": status, "note": note})

@@ -51,7 +51,8 @@ def conclude(
     elif verdict == "refuted":
         summary = _refuted(people, claims, evidence)
     else:
-        summary = _undecided(people, _without_labels(names, sample, claims[0]))
+        unlabelled = _without_labels(names, sample, claims[0])
+        summary = _undecided(people, unlabelled, _reversal(names, table, claims[0]))
     return people.model_copy(update={"summary": summary})
 
 
@@ -105,6 +106,18 @@ def _without_labels(names: list[str], sample: Sample, claim: Claim) -> list[str]
     return [names[i] for i in named if judged[i] and not len(sample.labelled_with(i))]
 
 
+def _reversal(names: list[str], table: Sequence[Standing], claim: Claim) -> str | None:
+    """The first order of two candidates that the claim has one way, and the labels the other."""
+    rated = {line.candidate: line for line in table if line.low is not None}
+    for each in claim.comparisons:
+        own, rival = rated.get(names[each.candidate]), rated.get(names[each.rival])
+        if not (own and rival and each.above >= 0.5):
+            continue
+        if own.group == rival.group and rival.rating > own.rating:
+            return f"{rival.candidate} above {own.candidate}"
+    return None
+
+
 def _evidence(people: People) -> str:
     text = f"{people.labels:,} random label{'s' * (people.labels != 1)}"
     if people.tasks < people.labels:
@@ -134,7 +147,7 @@ def _refuted(people: People, claims: Sequence[Claim], evidence: list[list[Eviden
     return text
 
 
-def _undecided(people: People, unlabelled: list[str]) -> str:
+def _undecided(people: People, unlabelled: list[str], reversal: str | None) -> str:
     text = f"People have neither confirmed nor refuted that {people.claim}"
     if not people.labels:
         text += ": no random pair has a label."
@@ -142,7 +155,10 @@ def _undecided(people: People, unlabelled: list[str]) -> str:
         text += f" ({_evidence(people)}): no label is on a pair with {list_names(unlabelled)}."
     else:
         text += f" ({_evidence(people)})."
-    more = f"{people.more_labels:,} {'more' if people.labels else 'labels'}"
+    if reversal:
+        text += f" So far they put {reversal}."
+    more = f"{people.more_labels:,}{' more' * bool(people.labels)}"
+    more += " labels" * bool(reversal or not people.labels)
     where = ", on the closest contenders," * (len(people.ranking) > 2)
     reach = " That may take more tasks than there are." * people.needs_more_tasks
     return f"{text} About {more}{where} would likely settle it.{reach}"

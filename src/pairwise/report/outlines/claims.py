@@ -49,9 +49,10 @@ def _checked(health: JudgeHealth | None, claim: Claim) -> Cell:
 
 def _agrees_with_people(judge: JudgeResult, result: Result) -> Cell:
     if people := result.people:
-        answer = {"confirmed": "result confirmed", "refuted": "no", "undecided": "undecided"}
+        # What they confirm may be less than the headline, such as a gate's threshold.
+        answer = {"confirmed": f"yes, that {people.claim}", "refuted": "no"}
         panel = " (the panel as a whole)" * bool(result.panel)
-        text = f"{answer[people.verdict]}{panel}: {agreement(people)}"
+        text = f"{answer.get(people.verdict, people.verdict)}{panel}: {agreement(people)}"
         return Cell(text, tone=TONES[people.verdict])
     if (mark := judge.calibration) is None:
         remedy = ": run `pairwise confirm`" * bool(result.rankings)

@@ -37,6 +37,12 @@ def titled(title: str, ranking: Ranking) -> str:
     return f"{title} (by the judge, refuted by people)" if ranking.refuted else title
 
 
+def ranking_title(ranking: Ranking) -> str:
+    """Below people's ranking, the judge's says whose it is."""
+    beside_peoples = ranking.people and not ranking.refuted
+    return "Ranking (by the judge)" if beside_peoples else titled("Ranking", ranking)
+
+
 def agreement(people: People) -> str:
     """With the judge, and among people, which is about the most that a judge can reach."""
     text = f"the same answer on {_whole(people.agreement)} of {count(people.labels, 'random pair')}"

@@ -53,7 +53,7 @@ def votes_outline(ranking: Ranking, by: str | None = None) -> Outline:
         [*with_it, *warnings(caveat.text for caveat in ranking.warnings)],
         [
             people.section(ranking.people),
-            Section(people.titled("Ranking", ranking), [*standings(ranking)]),
+            Section(people.ranking_title(ranking), [*standings(ranking)]),
             *evidence(ranking),
             Section(people.titled(f"By {by}", ranking), [*breakdown(by or "", ranking.by)]),
         ],

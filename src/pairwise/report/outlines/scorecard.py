@@ -125,7 +125,7 @@ def _sections(card: Scorecard) -> Iterator[Section]:
         table = [*ranking.standings(overall, card.incumbent)]
         brief = len(place) == 2 or bool(result.uninformative)
         yield people.section(result.people, detail=not result.refuted, figures=False)
-        yield Section(people.titled("Ranking", overall), table, detail=brief and not result.refuted)
+        yield Section(people.ranking_title(overall), table, detail=brief and not result.refuted)
         if revised := card.revised:
             yield revision(
                 revised, overall, detail=bool(result.people) or not revised.order_changed
