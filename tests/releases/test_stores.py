@@ -1,5 +1,9 @@
 """A release's store gives all that it gave then. No test here starts Ray."""
 
+import signal
+import subprocess
+import sys
+
 import pytest
 
 import pairwise
@@ -7,8 +11,22 @@ from tests.releases import readings
 from tests.releases.client import service
 from tests.releases.fixtures import assert_nothing_lost, each_release, expected_of
 from tests.releases.stores import kind_of, restore
+from tests.store.samples import sql
 
 pytestmark = each_release
+
+KILLED_HALFWAY = """
+import os, signal, sys, sqlalchemy as sa
+from pairwise.store.store import open_store
+
+@sa.event.listens_for(sa.Engine, "after_cursor_execute")
+def die(connection, cursor, statement, *_):
+    if statement.startswith("DELETE FROM calls"):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+with open_store(sys.argv[1]):
+    pass
+"""
 
 
 @pytest.fixture
@@ -36,9 +54,18 @@ def test_functions_give_the_same_results(store, expected, monkeypatch):
             assert_nothing_lost(then, function(batch).model_dump(mode="json"))
 
 
-def test_every_output_call_outcome_and_label_is_still_there(store, expected):
+def test_every_record_is_still_there_even_after_a_killed_migration(store, expected):
+    tables = "SELECT * FROM calls ORDER BY id", "SELECT * FROM alembic_version"
+    copies = "SELECT count(*) FROM calls WHERE settles IS NOT NULL AND packet IS NULL"
+    before, [(copied,)] = [sql(store, query) for query in tables], sql(store, copies)
+    killed = subprocess.run([sys.executable, "-c", KILLED_HALFWAY, store])
+    assert killed.returncode == -signal.SIGKILL
+    assert [sql(store, query) for query in tables] == before
+
     then = expected["exports"]
     assert_nothing_lost(then, {batch: readings.read_export(batch, store) for batch in then})
+    [(references,)] = sql(store, "SELECT count(*) FROM reused_calls")
+    assert (references, sql(store, copies)) == (copied, [(0,)])
 
 
 def test_reports_keep_their_figures(store, expected):

@@ -20,7 +20,7 @@ from pairwise.store import schema
 from pairwise.store.backends import sqlite
 from pairwise.store.location import Location, label_of, url_of
 
-__all__ = ["Database", "Row", "append", "dump", "insert_new", "lock", "put_blobs"]
+__all__ = ["Database", "Row", "append", "blob_digest", "dump", "insert_new", "lock", "put_blobs"]
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
@@ -28,6 +28,9 @@ Row = sa.Row[*tuple[Any, ...]]
 
 OUTAGE_SECONDS = 60.0
 """How long a driver waits for a server that has gone away."""
+
+BLOBS_LOCK = "blobs"
+"""Held by whoever adds, removes or shares rows that lead to blobs."""
 
 _MIGRATING = threading.Lock()  # Alembic keeps its context in a global.
 _log = logging.getLogger(__name__)
@@ -220,12 +223,16 @@ def insert_new(
     return len(connection.execute(statement.returning(*table.primary_key), rows).all())
 
 
+def blob_digest(body: str) -> str:
+    return hashlib.sha256(body.encode()).hexdigest()
+
+
 def put_blobs(connection: sa.Connection, bodies: Sequence[str]) -> list[str]:
     """Store values by content, and return their digests."""
-    digests = [hashlib.sha256(body.encode()).hexdigest() for body in bodies]
+    digests = [blob_digest(body) for body in bodies]
     if bodies:
         # Two batches with the same outputs, in another order, would otherwise deadlock.
-        lock(connection, "blobs")
+        lock(connection, BLOBS_LOCK)
     unique = dict(zip(digests, bodies, strict=True))
     insert_new(connection, schema.blobs, [{"digest": k, "body": v} for k, v in unique.items()])
     return digests

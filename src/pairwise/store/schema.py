@@ -18,11 +18,14 @@ from sqlalchemy import (
 
 from pairwise.store.backends.text import Text as Text
 
-REVISION = "0007"
+REVISION = "0008"
 """The newest migration."""
 
 MAX_INTEGER = 2**31 - 1
 """PostgreSQL refuses to compare an `Integer` with more."""
+
+GROUP_SIZE = 1024
+"""The most references in one of `reuse_groups`."""
 
 metadata = MetaData()
 Serial = BigInteger().with_variant(Integer, "sqlite")  # SQLite counts up only an INTEGER key.
@@ -112,6 +115,17 @@ outputs = Table(
     Column("findings", Text, nullable=False),
 )
 
+row_sets = Table(
+    "row_sets",
+    metadata,
+    Column("batch", Text, ForeignKey("batches.id"), primary_key=True),
+    Column("part", Text, primary_key=True),
+    Column("candidate", Text, primary_key=True),  # Empty but for outputs.
+    Column("owner", Text, ForeignKey("batches.id"), nullable=False, index=True),
+    Column("digest", Text, nullable=False, index=True),
+)
+"""Under which batch the rows of `tasks`, `outputs` or `outcomes` are. Without a row: its own."""
+
 # The two large tables have no foreign key, which would cost a look-up for each row. No query can be
 # answered from the wrong one of their indexes: PostgreSQL takes a new batch for an empty one, and
 # would as soon read all of it.
@@ -123,7 +137,7 @@ calls = Table(
     Column("judge", Text, nullable=False),
     Column("purpose", Text, nullable=False),
     Column("check_of", Text),  # The batch again, on a call of any purpose but "pair".
-    Column("pair", BigInteger, index=True),  # See `calls.pair_number`.
+    Column("pair", BigInteger, index=True),  # See `call_numbers.py`.
     Column("settles", Text),  # The question's key, on the one call whose reply counts.
     Column("packet", Text),  # Only where a later batch may reuse the reply.
     Column("body", Text, nullable=False),
@@ -146,6 +160,26 @@ calls = Table(
         postgresql_where=text("check_of IS NOT NULL"),
     ),
 )
+
+reuse_groups = Table(
+    "reuse_groups",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("batch", Text, ForeignKey("batches.id"), nullable=False, index=True),
+    Column("judge", Text, nullable=False),
+    Column("after", BigInteger, nullable=False),  # The batch's last call before these, or 0.
+)
+"""What the references of one write have in common."""
+
+reused_calls = Table(
+    "reused_calls",
+    metadata,
+    Column("id", Serial, primary_key=True, autoincrement=False),  # From its group's * GROUP_SIZE.
+    Column("call", BigInteger, ForeignKey("calls.id"), nullable=False, index=True),
+    Column("number", BigInteger, nullable=False, index=True),  # See `call_numbers.py`.
+    Column("differences", Text),
+)
+"""References to the calls of other batches. An imported batch has whole copies in `calls`."""
 
 provider_jobs = Table(
     "provider_jobs",

@@ -17,7 +17,7 @@ from pairwise.errors import StoppedError
 from pairwise.judges.packets import Packet, Packets
 from pairwise.providers.faults import is_turned_away
 from pairwise.providers.prices import size_of
-from pairwise.records.judging.calls import Call, Exchange, PairId, is_unanswered
+from pairwise.records.judging.calls import Call, Exchange, PairId, QuestionNames, is_unanswered
 from pairwise.records.judging.pairs import Failure, Grade, Pair, Question, Reply, Verdict
 from pairwise.records.settings.judges import Criterion
 from pairwise.records.settings.models import Prompt
@@ -51,13 +51,17 @@ class Request(NamedTuple):
     def task(self) -> str:
         return self.case.task if isinstance(self.case, CriterionCase) else self.case.pair.task
 
+    @property
+    def names(self) -> QuestionNames:
+        swapped = isinstance(self.case, Question) and self.case.swapped
+        return QuestionNames(
+            subject=self.case.subject, pair=self.pair, swapped=swapped, key=self.key
+        )
+
     def call(self, judge: str, reply: Verdict | Grade | Failure, **details: object) -> Call:
-        case = self.case
-        asked: dict[str, object] = {"purpose": "criterion"}
-        if isinstance(case, Question):
-            asked = {"purpose": case.purpose, "swapped": case.swapped}
-        names = {"subject": case.subject, "pair": self.pair, "key": self.key, "packet": self.packet}
-        return Call.model_validate({"judge": judge, "reply": reply, **asked, **names, **details})
+        purpose = self.case.purpose if isinstance(self.case, Question) else "criterion"
+        asked = {"judge": judge, "purpose": purpose, "packet": self.packet, **self.names}
+        return Call.model_validate({"reply": reply, **asked, **details})
 
 
 class JudgeCaller:

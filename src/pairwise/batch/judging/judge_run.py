@@ -245,22 +245,16 @@ class Judging:
         return request.key not in self.replies.marks and request.key not in self.accepted
 
     def _reuse(self, requests: Iterator[Request]) -> tuple[int, int]:
-        """Copy the verdicts that trusted batches paid for. Counts requests settled, and all."""
+        """Take the verdicts that trusted batches paid for. Counts requests settled, and all."""
         # A verdict that a job has brought is paid for, so it must not give way to a copy.
         unread = self._jobs and self._jobs.transport.unread_jobs()
         cache, done, total = {} if unread else self.member.cache, 0, 0
         while chunk := list(islice(requests, _REUSE_CHUNK)):
             wanted = list(filter(self._is_open, chunk))
-            known = [(r, cache[r.packet]) for r in wanted if r.packet in cache]
-            found = self._attempt.store.calls.by_id([at for _, at in known]) if known else {}
-            copies = [self._copy(request, *found[at]) for request, at in known]
-            self._keep(copies)
+            known = [(cache[r.packet], r.packet, r.names) for r in wanted if r.packet in cache]
+            copies = self._attempt.store.calls.reuse(self._attempt.lease, known)
             for call in copies:
                 self.replies.add(call)
                 self._observe_reused(call)
-            done, total = done + len(chunk) - len(wanted) + len(known), total + len(chunk)
+            done, total = done + len(chunk) - len(wanted) + len(copies), total + len(chunk)
         return done, total
-
-    def _copy(self, request: Request, batch: str, call: Call) -> Call:
-        kept = {"raw": call.raw, "cut": call.cut, "model": call.model}
-        return request.call(self.member.name, call.reply, sent=False, reused_from=batch, **kept)

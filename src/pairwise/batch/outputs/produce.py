@@ -226,7 +226,7 @@ def produce_outputs(attempt: Attempt, transports: OnDemand) -> None:
             jobs = attempt.jobs.callers.get(Owner("candidate", name))
             paid_for = jobs and jobs.transport.unread_jobs()
             reused = [] if attempt.setup.fresh or paid_for else producer.reused(units, store)
-            store.outputs.add(attempt.lease, reused)
+            store.outputs.add_reused(attempt.lease, reused)
             if units := without(units, name, reused):
                 producer.allow_for(stored)
                 producer.run(units, transports, attempt, last_try=last_try)

@@ -1,6 +1,7 @@
 """One request to a model: how it ended, and what the store keeps of it."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from typing import Literal, NamedTuple, TypedDict
 
 from pydantic import Field
 
@@ -78,6 +79,15 @@ class PairId(NamedTuple):
     right: str
 
 
+class QuestionNames(TypedDict):
+    """The fields of a `Call` that can differ between two batches that show a judge the same."""
+
+    subject: str
+    pair: PairId | None
+    swapped: bool
+    key: str | None
+
+
 class Call(Record):
     """One attempt to get a judge's reply. Failed attempts are kept too."""
 
@@ -109,3 +119,12 @@ class Call(Record):
     """The batch that paid for this verdict."""
     job: str | None = Field(default=None, exclude_if=lambda job: job is None)
     """The provider job that made the call."""
+
+    def reused(self, batch: str, differences: Mapping[str, object]) -> "Call":
+        """As a later batch has it, for nothing. `batch` paid for it."""
+        return self.model_copy(update={**_UNPAID, "reused_from": batch, **differences})
+
+
+_UNPAID = {"usage": Usage.model_construct(), "seconds": 0.0, "sent": False} | dict.fromkeys(
+    ("cost", "overrun", "fingerprint", "job")
+)

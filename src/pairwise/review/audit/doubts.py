@@ -71,7 +71,7 @@ def _confident_flips(
         for outcome in flips
         for judge in result.judges
     ]
-    calls = store.queue.audits.replies(result.batch, [key for _, keys in orders for key in keys])
+    calls = store.calls.settling(result.batch, {key: pair for pair, keys in orders for key in keys})
     sure = {
         key: call.reply.winner
         for key, call in calls.items()

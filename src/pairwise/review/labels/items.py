@@ -41,7 +41,7 @@ def pair_item(
     unit, left, right = pairing = entries.pairing(outcome.pair)
     task, sides = entries.units[unit][0], (entries[unit, left], entries[unit, right])
     keys = [key for judge in result.judges for key in entries.keys(judge.name, pairing)]
-    calls = store.queue.audits.replies(result.batch, keys)
+    calls = store.calls.settling(result.batch, dict.fromkeys(keys, outcome.pair))
     item = _item(
         digest("pair", result.batch, *outcome.pair),
         task.prompt,
@@ -105,7 +105,7 @@ def output_items(
         chosen = [each[int(key, 16) % len(each)] for each in requests]
         case = chosen[0].case
         assert isinstance(case, CriterionCase)
-        calls = store.queue.audits.replies(result.batch, [request.key or "" for request in chosen])
+        calls = store.calls.settling(result.batch, {request.key or "": None for request in chosen})
         replies = [
             reply
             for criterion, request in zip(asked, chosen, strict=True)

@@ -33,7 +33,7 @@ from pairwise.store.batches.lease import (
     status_of,
 )
 from pairwise.store.batches.outcomes import Outcomes, replacing
-from pairwise.store.batches.outputs import StoredOutput, insert_outputs
+from pairwise.store.batches.outputs import StoredOutput, insert_outputs, sharing
 from pairwise.store.batches.provider_jobs import ProviderJobs
 from pairwise.store.batches.short_names import SHORT_NAME, batch_named, give_short_name
 from pairwise.store.database import Database, Row, dump
@@ -242,6 +242,8 @@ class Batches:
                 also(connection)
 
         for step in replacing(lease.batch, settled) if settled else ():
+            lease.write(step)
+        for step in sharing(self._database, lease.batch) if result.status != "incomplete" else ():
             lease.write(step)
         lease.write(end)  # Last, so that no batch has ended with only some of its outcomes.
 

@@ -10,13 +10,14 @@ from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.inputs.frozen import Inputs
 from pairwise.records.inputs.tasks import Task
 from pairwise.store.backends.text import escaped
+from pairwise.store.batches.row_sets import RowSet, digest_of, owner_of
 from pairwise.store.database import Database, append, dump, put_blobs
 from pairwise.store.schema import batches, blobs, tasks
 
 _CHUNK = 500
 _KEY_BYTES = 2600
 """What fits into an entry of a PostgreSQL index, with a margin."""
-_TASKS = sa.select(blobs.c.body).join(tasks).where(tasks.c.batch == sa.bindparam("batch"))
+_TASKS = sa.select(blobs.c.body).join(tasks).where(tasks.c.batch == owner_of("tasks"))
 
 
 def put_inputs(connection: sa.Connection, inputs: Inputs) -> dict[str, str]:
@@ -29,14 +30,21 @@ def put_inputs(connection: sa.Connection, inputs: Inputs) -> dict[str, str]:
 def insert_tasks(connection: sa.Connection, batch: str, inputs: Inputs) -> None:
     if connection.dialect.name != "sqlite":
         _check_keys(batch, [c.name for c in inputs.tournament.candidates], inputs.tasks)
+    rows: list[tuple[str, str]] = []
     for start in range(0, len(inputs.tasks), _CHUNK):
         chunk = inputs.tasks[start : start + _CHUNK]
         digests = put_blobs(connection, list(map(dump, chunk)))
-        rows = [
-            {"batch": batch, "id": task.id, "position": start + at, "digest": digests[at]}
-            for at, task in enumerate(chunk)
+        rows += zip((task.id for task in chunk), digests, strict=True)
+    whole, digest = RowSet(batch, "tasks"), digest_of(rows)
+    if whole.borrow(connection, digest):
+        return
+    for start in range(0, len(rows), _CHUNK):
+        own = [
+            {"batch": batch, "id": task, "position": position, "digest": blob}
+            for position, (task, blob) in enumerate(rows[start : start + _CHUNK], start)
         ]
-        append(connection, tasks, rows)
+        append(connection, tasks, own)
+    whole.offer(connection, digest)
 
 
 def read_inputs(database: Database, batch: str) -> Inputs:

@@ -8,13 +8,17 @@ import sqlalchemy as sa
 
 from pairwise.records.judging.calls import PairId
 from pairwise.records.judging.outcomes import Basis, Outcome
+from pairwise.store.batches.row_sets import RowSet, digest_of, owner_of
 from pairwise.store.database import Database, Row, append
 from pairwise.store.schema import MAX_INTEGER, batches, leases, outcome_kinds, outcomes
 
 _CHUNK = 5000
 _COLUMNS = [outcomes.c[name] for name in Outcome._fields]
-_ONE = sa.select(*_COLUMNS).where(*(key == sa.bindparam(key.name) for key in outcomes.primary_key))
-_KINDS = outcome_kinds.select().where(outcome_kinds.c.batch == sa.bindparam("batch"))
+_OWNER = owner_of("outcomes")
+_ONE = sa.select(*_COLUMNS).where(
+    outcomes.c.batch == _OWNER, *(outcomes.c[key] == sa.bindparam(key) for key in PairId._fields)
+)
+_KINDS = outcome_kinds.select().where(outcome_kinds.c.batch == _OWNER)
 
 
 class OutcomePage(NamedTuple):
@@ -63,9 +67,9 @@ class Outcomes:
     def each(self, batch: str) -> Iterator[Outcome]:
         """As `of`, a few at a time. Names sort as the database sorts them."""
         key = _COLUMNS[: len(PairId._fields)]
-        first = sa.select(*_COLUMNS).where(outcomes.c.batch == batch).order_by(*key).limit(_CHUNK)
+        first = sa.select(*_COLUMNS).where(outcomes.c.batch == _OWNER).order_by(*key).limit(_CHUNK)
         query = first
-        while rows := self._database.rows(query):
+        while rows := self._database.rows(query, {"batch": batch}):
             yield from map(Outcome._make, rows)
             query = first.where(sa.tuple_(*key) > rows[-1][: len(key)])
 
@@ -148,7 +152,7 @@ class Outcomes:
         limit: int,
     ) -> Sequence[Row]:
         # Filtered apart, or the database might start from a candidate's many pairs.
-        query = sa.select(outcomes).where(outcomes.c.batch == batch, outcomes.c.task == task)
+        query = sa.select(outcomes).where(outcomes.c.batch == _OWNER, outcomes.c.task == task)
         few = query.cte().prefix_with("MATERIALIZED")
         wanted = []
         for side in {side for side, _ in ranges}:
@@ -157,7 +161,7 @@ class Outcomes:
         page = sa.select(*(few.c[name] for name in Outcome._fields), few.c.position)
         page = page.where(sa.or_(*wanted), few.c.position > after).order_by(few.c.position)
         return self._database.rows(
-            page.limit(limit), {"candidate": candidate, "opponent": opponent}
+            page.limit(limit), {"batch": batch, "candidate": candidate, "opponent": opponent}
         )
 
 
@@ -198,13 +202,25 @@ def insert_outcomes(connection: sa.Connection, batch: str, settled: Iterable[Out
 
 
 def replacing(batch: str, settled: Iterable[Outcome]) -> Iterator[Callable[[sa.Connection], None]]:
-    """Steps that replace a batch's outcomes. Each is short enough to hold up no other writer."""
+    """Steps that replace a batch's outcomes. Each is short enough to hold up no other writer.
+
+    Take each before asking for the next.
+    """
     ordered = sorted(settled, key=_clearness)
     kinds: dict[_Kind, int] = {}
+    whole, digest, borrowed = RowSet(batch, "outcomes"), digest_of(ordered), False
 
     def begin(connection: sa.Connection) -> None:
+        nonlocal borrowed
+        if (needed := whole.leave(connection)) and needed.source == batch:
+            for table in outcomes, outcome_kinds:
+                connection.execute(
+                    table.update().filter_by(batch=batch).values(batch=needed.target)
+                )
         connection.execute(outcomes.delete().where(outcomes.c.batch == batch))
         connection.execute(outcome_kinds.delete().where(outcome_kinds.c.batch == batch))
+        if borrowed := whole.borrow(connection, digest):
+            return
         add = outcome_kinds.insert().returning(outcome_kinds.c.id)
         for kind in dict.fromkeys(map(_kind, ordered)):
             kinds[kind] = connection.execute(add, {"batch": batch, **kind._asdict()}).scalar_one()
@@ -217,7 +233,9 @@ def replacing(batch: str, settled: Iterable[Outcome]) -> Iterator[Callable[[sa.C
         append(connection, outcomes, rows)
 
     yield begin
-    yield from (partial(insert, start) for start in range(0, len(ordered), _CHUNK))
+    if not borrowed:
+        yield from (partial(insert, start) for start in range(0, len(ordered), _CHUNK))
+        yield partial(whole.offer, digest=digest)
 
 
 def _kind(outcome: Outcome) -> _Kind:

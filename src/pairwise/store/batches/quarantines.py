@@ -14,8 +14,9 @@ from pairwise.records.review.quarantines import Provisional, Quarantine
 from pairwise.records.versions.history import Decision
 from pairwise.store.batches.batches import insert_batch, result_columns
 from pairwise.store.batches.lease import locked_status
+from pairwise.store.batches.outputs import copy_outputs
 from pairwise.store.database import Database, dump
-from pairwise.store.schema import batches, calls, decisions, judge_uses, outputs, quarantines
+from pairwise.store.schema import batches, calls, decisions, judge_uses, quarantines
 
 _DONE = {"release": "released it", "reject": "rejected it", "rejudge": "had it judged again"}
 
@@ -86,7 +87,7 @@ class Quarantines:
             if new:
                 insert_batch(connection, new.result, new.setup, new.inputs, ())
                 insert_decisions(connection, new.result.batch, new.decisions)
-                _copy_outputs(connection, view.batch, new.result.batch)
+                copy_outputs(connection, view.batch, new.result.batch)
 
     def course(self, batch: str, judge: str, purpose: str) -> Iterator[str | Call | None]:
         """In the order of arrival: a verdict's key, None for a failure, or a call of `purpose`."""
@@ -151,11 +152,3 @@ def _decide(connection: sa.Connection, decision: Decision, result: Result) -> No
     this = batches.c.id == result.batch
     connection.execute(batches.update().where(this).values(result_columns(result)))
     insert_decisions(connection, result.batch, [decision])
-
-
-def _copy_outputs(connection: sa.Connection, source: str, target: str) -> None:
-    """Their content is stored once, so this copies only references."""
-    fresh = {"batch": sa.literal(target, outputs.c.batch.type), "paid": sa.literal(0.0)}
-    values = [fresh.get(column.name, column) for column in outputs.c]
-    rows = sa.select(*values).where(outputs.c.batch == source)
-    connection.execute(outputs.insert().from_select(list(outputs.c), rows))

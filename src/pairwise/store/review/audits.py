@@ -4,13 +4,11 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from pairwise.records.judging.calls import Call
 from pairwise.records.review.audits import Audit, Revision
 from pairwise.records.review.queue import Case, Item
 from pairwise.store.database import Database, dump, insert_new
 from pairwise.store.review.queue_rows import CHUNK, insert_items
 from pairwise.store.review.queue_tables import audits, items, revisions
-from pairwise.store.schema import calls
 
 
 class Audits:
@@ -38,17 +36,6 @@ class Audits:
 
     def of(self, batch: str) -> Audit | None:
         return self._database.record(Audit, sa.select(audits.c.body).where(audits.c.batch == batch))
-
-    def replies(self, batch: str, keys: Sequence[str]) -> dict[str, Call]:
-        """The calls that settled these questions."""
-        query = sa.select(calls.c.settles, calls.c.body).where(calls.c.batch == batch)
-        found: dict[str, Call] = {}
-        with self._database.read() as connection:
-            for start in range(0, len(keys), CHUNK):
-                chunk = query.where(calls.c.settles.in_(keys[start : start + CHUNK]))
-                rows = connection.execute(chunk)
-                found |= {row.settles: Call.model_validate_json(row.body) for row in rows}
-        return found
 
     def revision(self, batch: str, stamp: str) -> Revision | None:
         query = sa.select(revisions.c.body).filter_by(batch=batch, stamp=stamp)
