@@ -60,6 +60,6 @@ from .records.results.explanations import Explanation as Explanation
 from .records.results.rankings import People as People
 from .records.results.rankings import Ranking as Ranking
 from .records.results.scorecards import Scorecard as Scorecard
-from .records.service.orders import Changes as Changes
+from .records.service.driver_orders import Changes as Changes
 from .records.settings.gates import GateResult as GateResult
 from .records.settings.tournament import Tournament as Tournament
