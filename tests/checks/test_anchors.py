@@ -68,7 +68,7 @@ def test_quarantine_lists_missed_anchors_with_the_judges_reasons():
     judge = Judge(misses(*(f"a{n}" for n in range(1, 20, 2))))
     health = opened(make_anchors(20), judge).report()
     (alarm,) = health.alarms
-    assert "50.0% (20 of 40 calls), under the floor of 90%" in alarm.message
+    assert "50.0% of the known answers right (20 of 40 calls), and it needs 90%" in alarm.message
     assert len(judge.asked) == 40
     assert len(alarm.evidence) == 20
     assert {(e.expected, e.answered, e.reasons, e.anchor_reason) for e in alarm.evidence} == {
@@ -104,7 +104,7 @@ def test_critical_anchor_missed_three_times_in_one_order_quarantines():
     judge = Judge(lambda question: question.subject == "a3" and question.swapped)
     health = opened(make_anchors(critical=[3]), judge).report()
     assert [alarm.check for alarm in health.alarms] == ["critical"]
-    assert '"a3"' in health.alarms[0].message
+    assert health.alarms[0].message.endswith("3 times: a3.")
     assert health.anchors.accuracy == 0.99
 
 

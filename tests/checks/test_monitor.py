@@ -67,7 +67,7 @@ def test_passing_misses_of_interleaved_anchors_cost_only_a_light_check():
 def test_change_that_anchors_miss_is_caught_before_the_batch(baseline):
     monitor, sent = run_batch(ANCHORS, Judge(differs_on_real_pairs, 0.05), baseline, pairs=400)
     assert (sent, fired(monitor)) == (0, [("sample", "opening")])
-    assert "since the baseline" in monitor.report().alarms[0].message
+    assert "since an earlier run" in monitor.report().alarms[0].message
 
 
 @pytest.mark.parametrize("pairs", [60, 200, 1000])

@@ -87,7 +87,7 @@ def test_judge_below_the_floor_or_interrupted_is_not_approved(arena):
     arena.server.reply = lambda seen: verdict("A")
     refused = invoke(arena, *APPROVE, "--baseline", "baseline.json")
     assert refused.exit_code == 3
-    assert "under the floor" in refused.stdout
+    assert "it needs 90%" in refused.stdout
     assert not (arena.folder / "baseline.json").exists()
 
     arena.server.reply, stop = by_quality, threading.Event()

@@ -108,3 +108,24 @@ def test_run_without_anchors_needs_no_glossary_either(memory_arena, screen):
     for text in screen("run"), screen("run", "--fresh"):
         assert_plain_and_on_one_screen(text)
         assert text.startswith("v2 beats v1")
+
+
+@pytest.mark.parametrize("critical", [False, True])
+@pytest.mark.parametrize("missed", [3, 10])
+def test_quarantine_is_told_in_plain_words(memory_arena, screen, missed, critical):
+    arena = memory_arena
+    arena.field({"v1": 5, "v2": 7}, tasks=20)
+    arena.anchors = [
+        arena.anchor(n, id=f"q{n}", task=f"question {n}", critical=critical) for n in range(40)
+    ]
+    screen("run")
+    hard = {f"question {n}" for n in range(missed)}
+    arena.server.reply = lambda seen: verdict("tie") if seen.task in hard else by_quality(seen)
+    arena.settings["calibration"] = {"recheck": "full"}
+    text = screen("run", "--fresh")
+    assert_plain_and_on_one_screen(text)
+    assert text.startswith("This batch is quarantined, so it has no ranking.")
+    assert re.search(r"Before, the judge chose \w: .* Now it chose a tie", flat(text))
+    review = screen("review", "show", "latest")
+    assert re.match("Judge arena .*known answer", review)
+    assert not JARGON.findall(re.sub("`[^`]*`", "", review)), review

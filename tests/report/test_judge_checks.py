@@ -29,9 +29,8 @@ def test_unchecked_judge_is_not_said_to_pass():
 def test_quarantine_shows_the_check_and_the_reasons_then_and_now():
     baseline = run_batch(ANCHORS, Judge())[0].baseline()
     shown = printed(run_batch(ANCHORS, Judge(misses("a1", "a2", "a3")), baseline)[0])
-    assert 'failed the check "fall" before any pair. 6 of 100 anchor calls' in shown
-    assert (
-        "Before, B: Looks right. Now, A: Looks wrong." in shown.partition("a1 Right answer, B")[2]
-    )
+    assert "failed a check before any pair. 6 of 100 known answers" in shown
+    case = shown.partition("a1 The right answer is B")[2]
+    assert "Before, the judge chose B: Looks right. Now it chose A: Looks wrong." in case
     assert "category odd 92% (46/50)" in shown
     assert "category even 96% (48/50)" in shown

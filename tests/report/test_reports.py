@@ -80,7 +80,6 @@ def test_scorecard_has_the_answer_then_gates_and_verifiers_before_the_ranking(ho
         "Ranking",
         "Head to head",
         "Better and worse by tag",
-        "Tags",
         "Cost and latency",
         "Judge health",
         "Verifier conflicts",

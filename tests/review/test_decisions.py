@@ -45,7 +45,7 @@ def test_view_has_the_baselines_reasons_beside_todays_and_no_ranking_unless_aske
     reasons = {(flip.earlier_reasons, flip.reasons) for flip in check.flips}
     assert reasons == {(("It is better.",), ("Less is more.",))}
     text = shown(origin, "review", "show")
-    for part in "Before, A: It is better.", "Now, B: Less is more.", "on the server's side":
+    for part in "chose A: It is better.", "Now it chose B: Less is more.", "on the server's side":
         assert part in text
     for printed in text, invoke(origin, "review", "show", "--json").stdout:
         assert "poor" not in printed
@@ -73,7 +73,7 @@ def test_release_of_a_finished_batch_ranks_at_once_and_shows_in_every_report(hel
     reports += ((held.folder / n).read_text() for n in ("gate.xml", "report.html", "report.md"))
     reports.append(" ".join(compare("latest", "latest", store=held.store).warnings))
     for report in reports:
-        for part in "released by grace", "Only the end drifted", "under the floor":
+        for part in "released by grace", "Only the end drifted", "it needs 90%":
             assert part in report
     assert not any("\x1b" in report for report in reports[:-1])
     assert re.search("is unchanged +no", done.stdout)

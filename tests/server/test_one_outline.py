@@ -96,4 +96,4 @@ def test_quarantine_reads_the_same_in_the_terminal_and_on_its_page(played, stock
     parts = [[outline.answer, *outline.beside]]
     parts += (section.blocks for section in outline.sections if section.key != "decide")
     assert_all_say(parts, {"the terminal": in_terminal(outline), "the page": of_html(page)})
-    assert "fell below the floor" in render_markdown(outline)
+    assert "got too many known answers wrong" in render_markdown(outline)

@@ -56,8 +56,8 @@ _NOISE = 3  # standard errors
 
 _NONE_APPROVED = Finding(
     "no_anchors",
-    "None of the anchors is in the approved baseline, so nothing can vouch for the judge: "
-    "restore them, or run `pairwise judge approve`.",
+    "The judge was approved with none of these known answers, so nothing can vouch for it: "
+    "restore the earlier `anchors`, or run `pairwise judge approve`.",
 )
 
 
@@ -81,14 +81,14 @@ class AnchorAccuracy(Check):
     claim = "unchanged"
     skipped_when_light = True
     faults = (
-        Fault("floor", "fell below the floor on its anchors", "anchors"),
-        Fault("critical", "missed a critical anchor", "anchors"),
-        Fault("fall", "does worse on its anchors than it did", "anchors", approvable=True),
+        Fault("floor", "got too many known answers wrong", "anchors"),
+        Fault("critical", "missed a known answer that it must never miss", "anchors"),
+        Fault("fall", "misses known answers that it used to get right", "anchors", approvable=True),
         Fault(
             "no_anchors",
-            "has no anchor that counts",
+            "has no approved known answers to be tested on",
             "made_pairs",
-            remedy="Restore the approved anchors, and judge again.",
+            remedy="Restore the approved `anchors`, and judge again.",
             needs_new_settings=True,
             approvable=True,
         ),
@@ -229,8 +229,9 @@ class AnchorAccuracy(Check):
     def _under_floor(self, cases: list[Case], calls: int, least: float) -> Finding:
         correct, usual = _correct(cases), least == self.context.settings.min_accuracy
         message = (
-            f"Anchor accuracy is {correct / calls:.1%} ({correct} of {calls} calls), under "
-            f"{'the floor of' if usual else 'what the release covers, which is'} {100 * least:g}%."
+            f"The judge got {correct / calls:.1%} of the known answers right ({correct} of {calls} "
+            f"calls), and {'it needs' if usual else 'the release covers no less than'} "
+            f"{100 * least:g}%."
         )
         missed = evidence_of(case for case in cases if not all(map(case.hit, case.replies)))
         not_run = ["critical"] * any(map(is_critical, cases)) + ["fall"]
@@ -241,8 +242,10 @@ class AnchorAccuracy(Check):
         critical = (c for c in cases if is_critical(c) and c.question.subject not in waived)
         if missed := [case for case in critical if case.never_hit]:
             ids = list(dict.fromkeys(case.question.subject for case in missed))
-            which = f'anchor "{ids[0]}" was' if len(ids) == 1 else f"anchors {', '.join(ids)} were"
-            message = f"Critical {which} missed {STRIKES} times in one order."
+            which = (
+                "A critical known answer was" if len(ids) == 1 else "Critical known answers were"
+            )
+            message = f"{which} missed {STRIKES} times: {', '.join(ids)}."
             yield Finding("critical", message, evidence_of(missed))
 
     def _fall(self, cases: list[Case], ask: Ask) -> Iterator[Finding]:
@@ -259,9 +262,9 @@ class AnchorAccuracy(Check):
             return
         missed = sum(case.missed or not _was_right(case) for case in shared)
         if binomial_tail(len(fell), missed, FALLS_BY_NOISE) <= FALSE_ALARM:
-            earlier = "in the baseline" if self.context.baseline else "at the opening"
+            earlier = "in an earlier run" if self.context.baseline else "at the start"
             message = (
-                f"{len(fell)} of {len(shared)} anchor calls that were right {earlier} are now "
+                f"{len(fell)} of {len(shared)} known answers that were right {earlier} are now "
                 f"missed {STRIKES} times running, more than the judge's noise explains."
             )
             yield Finding("fall", message, evidence_of(fell))

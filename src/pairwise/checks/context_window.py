@@ -125,9 +125,9 @@ class ContextWindow(Check):
             missed, usual, calls = len(misses(padded)), len(misses(control)), len(padded)
             if fisher_tail(missed, usual, calls) <= FALSE_ALARM:
                 message = (
-                    f"The judge missed {missed} of {calls} anchors padded to the length of the "
-                    f"longest pair ({self._size:,} bytes), and {usual} with hardly any padding: "
-                    f"the server may be cutting prompts. {HOW_TO_RAISE}"
+                    f"The judge missed {missed} of {calls} known answers padded to the length of "
+                    f"the longest pair ({self._size:,} bytes), and {usual} with hardly any "
+                    f"padding: the server may be cutting prompts. {HOW_TO_RAISE}"
                 )
                 first_round = misses(padded[: 2 * len(self._anchors)])
                 return [Finding("padded", message, evidence_of(first_round))]

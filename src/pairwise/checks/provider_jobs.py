@@ -39,7 +39,7 @@ class JobAnswers(Check):
     faults = (
         Fault(
             "job_anchors",
-            "does worse on its anchors inside a provider job than live",
+            "gets more known answers wrong inside a provider job than live",
             "anchors",
             remedy="Set `delivery: live`, and judge again.",
             needs_new_settings=True,
@@ -160,15 +160,15 @@ def _critical_misses(job: str, missed: list[Case]) -> list[Finding]:
     counts = Counter((c.question.subject, c.question.swapped) for c in filter(is_critical, missed))
     ids = ", ".join(dict.fromkeys(f'"{id}"' for (id, _), n in counts.items() if n >= STRIKES))
     message = (
-        f"Inside provider job {job}, the judge missed a critical anchor {STRIKES} times in one "
-        f"order, which it got right live: {ids}."
+        f"Inside provider job {job}, the judge missed a critical known answer {STRIKES} times "
+        f"running, which it got right live: {ids}."
     )
     return [Finding("job_anchors", message, evidence_of(missed), scope=job)] if ids else []
 
 
 def _anchor_misses(job: str, missed: list[Case], score: str, too_many: bool) -> list[Finding]:
     message = (
-        f"Inside provider job {job}, the judge missed {score} anchor calls that it got right live, "
-        "more than its noise explains."
+        f"Inside provider job {job}, the judge missed {score} known answers that it got right "
+        "live, more than its noise explains."
     )
     return [Finding("job_anchors", message, evidence_of(missed), scope=job)] if too_many else []

@@ -153,7 +153,7 @@ class Sample:
     @classmethod
     def kept(cls, pairs: Iterable[SampledPair]) -> Self:
         """The sample of a baseline."""
-        sample = cls(since="the baseline")
+        sample = cls(since="an earlier run")
         for kept in pairs:
             for swapped, answers in (False, kept.straight), (True, kept.swapped):
                 if answers and answers[0].winner is not None:

@@ -52,7 +52,7 @@ def test_job_whose_anchors_fail_quarantines_although_the_live_judge_is_sound(ope
     openai.server.reply_in_job = lambda s: verdict("A") if "anchor" in s.task else by_quality(s)
     result = openai.run()
     assert (result.status, result.ranking) == ("quarantined", None)
-    assert "missed 6 of 12 anchor calls that it got right live" in result.reasons[0]
+    assert "missed 6 of 12 known answers that it got right live" in result.reasons[0]
     assert "inside a provider job" in shown(openai, "review", "show", "latest")
     pairwise.release("latest", reason="Looked at it.", store=openai.store)
     assert openai.resume().status == "released"
@@ -65,7 +65,7 @@ def test_one_critical_anchor_that_fails_inside_a_job_quarantines(openai):
         verdict("tie") if s.task == "anchor task 0" else by_quality(s)
     )
     assert (
-        'critical anchor 3 times in one order, which it got right live: "anchor-0"'
+        'critical known answer 3 times running, which it got right live: "anchor-0"'
         in openai.run().reasons[0]
     )
 

@@ -16,7 +16,6 @@ def test_sheet_is_uploaded_ranked_and_confirmed_by_keyboard(memory_arena, page):
         page.get_by_role("link", name="New batch").click()
         page.get_by_label("Sheet").set_input_files(sheet)
         page.get_by_role("button", name="Read", exact=True).click()
-        page.screenshot(path="/tmp/forms-1.png", full_page=True)
         page.get_by_role("button", name="Run", exact=True).click()
         page.wait_for_url("**/batches/*")
         with ThreadPoolExecutor(1) as driver:  # Playwright holds this thread's event loop.
@@ -25,7 +24,6 @@ def test_sheet_is_uploaded_ranked_and_confirmed_by_keyboard(memory_arena, page):
         page.goto(f"{served.url}/batches/{batch.batch}/confirm")
         page.get_by_label("Note").fill("Only for the first pair.")
         page.keyboard.press("Enter")
-        page.screenshot(path="/tmp/forms-2.png", full_page=True)
         while page.locator(".dock").count():
             first = page.locator(".sides > section").first.inner_text()
             with page.expect_navigation():
@@ -34,4 +32,3 @@ def test_sheet_is_uploaded_ranked_and_confirmed_by_keyboard(memory_arena, page):
         expect(page.get_by_text("People confirm that new beats old")).to_be_visible()
         page.get_by_role("link", name="History").click()
         expect(page.get_by_role("heading", name="Tournament support")).to_be_visible()
-        page.screenshot(path="/tmp/forms-3.png", full_page=True)

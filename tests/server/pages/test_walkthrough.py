@@ -52,7 +52,7 @@ def test_batch_is_submitted_quarantined_labelled_promoted_and_released(files, pa
         page.get_by_role("link", name="Review the quarantine").click(timeout=DRIVER_MS)
 
         main, quarantine = page.locator("main"), page.url
-        expect(main).to_contain_text("Judge arena fell below the floor")
+        expect(main).to_contain_text("Judge arena got too many known answers wrong")
         flip = page.locator("article").first
         expect(flip.locator("li:has(.good)")).to_contain_text("It is better.")
         expect(flip.locator("li:has(.bad)")).to_contain_text("The first is always fine.")

@@ -86,7 +86,7 @@ def _impact(result: Result, doubted: int, provisional: Provisional | None) -> It
     if pairs.pending:
         yield f"{pairs.pending:,} of {pairs.planned:,} pairs have not been judged."
     if pairs.decided_by_verifier:
-        yield f"Verifiers decided {pairs.decided_by_verifier:,} pairs, whatever the judge says."
+        yield f"Tests decided {pairs.decided_by_verifier:,} pairs, whatever the judge says."
     if provisional and provisional.before_drift:
         now, before = (
             [standing.candidate for standing in ranking.ranking]

@@ -78,12 +78,11 @@ def _when(health: JudgeHealth, passed: int, noticed: int) -> str:
         return "It began before this batch: the judge failed before it was asked about any pair."
     if passed >= noticed:
         return f"It began after the last of {noticed:,} pairs, as far as the checks can tell."
-    since = (
-        f"after pair {passed:,}, where the checks last passed" if passed else "after the opening"
-    )
+    last_passed = f"after pair {passed:,}, where the checks last passed"
+    since = last_passed if passed else "after the checks at the start"
     found = f"It began {since}, and was noticed after pair {noticed:,}."
     if all(fault(alarm.check).on_real_pairs for alarm in health.alarms):
-        found += " The anchors did not show it, so they cannot narrow that down."
+        found += " The known answers did not show it, so they cannot narrow that down."
     return found
 
 
@@ -136,13 +135,13 @@ def _changes(judging: Judging, diff: VersionDiff | None, models: Sequence[str]) 
         changed = ", ".join(diff.changed)
         yield f"Its settings changed from version {diff.before} to {diff.after}: {changed}."
     elif member.kept is None:
-        yield "This version has no baseline, so there is no earlier batch to compare it with."
+        yield "This version has no earlier run to compare with."
     elif member.kept.baseline.version != member.version:
         yield f"Its settings differ from those of version {member.kept.baseline.version}."
     else:
-        yield "Its settings are those of the baseline, so any change is on the server's side."
+        yield "Its settings are the same as before, so any change is on the server's side."
     if renamed := model_name_warning(judging.reported_models, models):
         yield renamed
     elif names := ", ".join(judging.reported_models):
-        yield f"The server reports the model as {names}{', as in the baseline' * bool(models)}."
+        yield f"The server reports the model as {names}{', as before' * bool(models)}."
     yield from judging.health.warnings

@@ -161,8 +161,9 @@ class PlantedPairs(Check):
                 )
             else:
                 note = (
-                    f"The judge does not read the {part}: it preferred an output to a copy with "
-                    f"the {part} of an unrelated task in only {score} calls. A guess gets half."
+                    f"The judge does not read the {part}. Shown an output and a copy with the "
+                    f"{part} of an unrelated task, it chose the original in only {score} calls. "
+                    "A guess gets half."
                 )
             status = "ignored" if stands else "missed"
             found = found.model_copy(update={"status": status, "note": note})

@@ -279,7 +279,7 @@ class Result(Record):
             who = f"{each.who} on {each.at:%Y-%m-%d}"
             if each.kind == "release":
                 lines.append(f"This batch was quarantined, and released by {who}: {each.reason}")
-                lines += (f'Waived "{w.check}" for {w.judge}: {w.message}' for w in each.waived)
+                lines += (f"Waived for judge {w.judge}: {w.message}" for w in each.waived)
             elif each.kind == "import":
                 lines.append(f"This batch began in another store, and was imported by {who}.")
         if self.parent:

@@ -22,6 +22,8 @@ def headline(result: Result, revised: Revision | None) -> Iterator[Paragraph]:
         bad = result.status in ("quarantined", "rejected")
         text = f"This batch is {result.status}, so it has no ranking."
         yield Paragraph(text, "bad" if bad else "warn")
+        if result.status == "quarantined":
+            yield Paragraph("Its judge is in doubt, so a person must decide what becomes of it.")
     elif result.pairs.identical == result.pairs.planned:
         every = count(result.pairs.planned, "comparison")
         yield Paragraph(f"Nothing differs: the outputs are identical in all {every}.")

@@ -96,14 +96,14 @@ def failed_checks(judge: str, health: JudgeHealth, first: int = FIRST_WRONG) -> 
 
 def failure(judge: str, alarm: Alarm | FiredCheck) -> str:
     when = _when(alarm.stage, alarm.after_pairs)
-    return f'Judge {judge} failed the check "{alarm.check}" {when}. {alarm.message}'
+    return f"Judge {judge} failed a check {when}. {alarm.message}"
 
 
 def _when(stage: str, after_pairs: int) -> str:
     after = f"after {count(after_pairs, 'pair')}"
     if stage == "opening":
         return f"on resuming {after}" if after_pairs else "before any pair"
-    return "at the close" if stage == "closing" else after
+    return "after the last pair" if stage == "closing" else after
 
 
 def wrong_answers(
@@ -128,13 +128,24 @@ def _wrong_answer(wrong: Evidence, real: bool) -> Case:
 
     notes = ["critical"] * wrong.critical + ['shown B first, so its "A" is B'] * wrong.swapped
     title = ("A real pair" if real else wrong.subject) + f" ({'; '.join(notes)})" * bool(notes)
-    reasons = [] if real else [Cell(wrong.anchor_reason, f"Right answer, {wrong.expected}")]
+    reasons = (
+        [] if real else [Cell(wrong.anchor_reason, f"The right answer is {_side(wrong.expected)}")]
+    )
+    now = "The judge"
     if wrong.earlier or wrong.earlier_reasons or real:
-        earlier = wrong.earlier or (wrong.expected if real else "no usable reply")
-        right = earlier == wrong.expected
+        earlier, now = wrong.earlier or (wrong.expected if real else None), "Now it"
+        note = f"Before, the judge {_chose(earlier)}"
         reasons.append(
-            Cell(said(wrong.earlier_reasons), f"Before, {earlier}", "good" if right else "")
+            Cell(said(wrong.earlier_reasons), note, "good" if earlier == wrong.expected else "")
         )
-    reasons.append(Cell(said(wrong.reasons), f"Now, {wrong.answered or 'no usable reply'}", "bad"))
+    reasons.append(Cell(said(wrong.reasons), f"{now} {_chose(wrong.answered)}", "bad"))
     texts = (wrong.task, wrong.a, wrong.b) if wrong.task else None
     return Case(title, reasons, texts=texts)
+
+
+def _side(winner: str) -> str:
+    return "a tie" if winner == "tie" else winner
+
+
+def _chose(winner: str | None) -> str:
+    return f"chose {_side(winner)}" if winner else "gave no usable reply"

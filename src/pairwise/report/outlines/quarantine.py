@@ -24,6 +24,10 @@ from pairwise.report.outlines.versions import changes, decisions
 from pairwise.report.wording import percent
 
 _DIFF_LINES = 40
+_KNOWN_ANSWERS = (
+    "Known answers (`anchors`) are pairs in which the better output is beyond dispute. The judge "
+    "is tested on them before, among and after the real pairs."
+)
 
 
 def quarantine_outline(
@@ -37,13 +41,15 @@ def quarantine_outline(
     steps = [Paragraph(step.advice, command=step.command + options) for step in view.next_steps]
     if is_open and any(step.action == "rejudge" for step in view.next_steps):
         steps.append(
-            Paragraph("--tournament FILE judges again with that file's judge and anchors.", "quiet")
+            Paragraph("--tournament FILE judges again with that file's judge and checks.", "quiet")
         )
+    on_anchors = any(fault(c.check).evidence == "anchors" for j in view.judges for c in j.checks)
     then = f"The counts below are those of {view.at:%Y-%m-%d %H:%M} UTC, when it was quarantined."
     return Outline(
-        Paragraph(" ".join(map(_summary, view.judges)), "bad" if is_open else ""),
+        Paragraph(" ".join(map(summary, view.judges)), "bad" if is_open else ""),
         [
             Paragraph(f"Batch {view.batch} {state}.", "warn"),
+            *paragraphs([_KNOWN_ANSWERS] * on_anchors, "quiet"),
             *decisions(view.decisions),
             *paragraphs([then] * (not is_open)),
         ],
@@ -60,14 +66,14 @@ def quarantine_outline(
     )
 
 
-def _summary(judge: JudgeTrouble) -> str:
+def summary(judge: JudgeTrouble) -> str:
     faults = ["is not the approved version"] * bool(judge.objection)
     faults += (fault(check.check).summary for check in judge.checks)
     return f"Judge {judge.name} {' and '.join(dict.fromkeys(faults))}."
 
 
 def _judge(judge: JudgeTrouble, number: int, first: int) -> Iterator[Section]:
-    yield Section(f"What {judge.name}@{judge.version} did", [*_did(judge, first)])
+    yield Section(f"What {judge.name} did", [*_did(judge, first)])
     changed: list[Block] = [*paragraphs(judge.changes)]
     changed += changes(judge.diff, _DIFF_LINES) if judge.diff else ()
     yield Section("What changed in it", changed, key=f"changes-{number}")
@@ -78,18 +84,26 @@ def _judge(judge: JudgeTrouble, number: int, first: int) -> Iterator[Section]:
 
 def _did(judge: JudgeTrouble, first: int) -> Iterator[Block]:
     if judge.objection:
-        yield Paragraph(judge.objection.partition("\n")[0])
-    if now := judge.anchors:
-        before = judge.baseline_anchors
-        usual = f", against {percent(before.accuracy)} in the baseline" if before else ""
-        in_job = any(fault(check.check).in_job for check in judge.checks)
-        who = "Asked live, it" if in_job else "It"
-        yield Paragraph(f"{who} got {percent(now.accuracy)} of the anchor calls right{usual}.")
+        # Approving is among the steps, with its command.
+        yield Paragraph(judge.objection.partition("\n")[0].partition(" To accept it")[0])
     if not judge.checks:
         yield Paragraph("It passed every check: only its version is not approved.")
     for check in judge.checks:
         yield Paragraph(f"{failure(judge.name, check)} {check.pattern}".strip())
+    yield from paragraphs(_known_answers(judge))
+    for check in judge.checks:
         yield from wrong_answers(check.flips, first, real=fault(check.check).on_real_pairs)
+
+
+def _known_answers(judge: JudgeTrouble) -> Iterator[str]:
+    before = judge.baseline_anchors
+    if any(check.check == "floor" for check in judge.checks):  # Its message has today's figure.
+        yield from [f"In an earlier run it got {percent(before.accuracy)} right."] if before else ()
+    elif now := judge.anchors:
+        usual = f", against {percent(before.accuracy)} in an earlier run" if before else ""
+        in_job = any(fault(check.check).in_job for check in judge.checks)
+        who = "Asked live, it" if in_job else "It"
+        yield f"{who} got {percent(now.accuracy)} of the known answers right{usual}."
 
 
 def _timeline(timeline: Sequence[Checkpoint]) -> Iterator[Row]:
@@ -105,7 +119,7 @@ def _timeline(timeline: Sequence[Checkpoint]) -> Iterator[Row]:
             "after pairs": " to ".join(
                 dict.fromkeys(f"{p.after_pairs:,}" for p in (run[0], run[-1]))
             ),
-            "anchors": "all" if run[0].kind == "full" else "mixed in",
+            "known answers": "all" if run[0].kind == "full" else "a few among the pairs",
             ">right": Cell(f"{correct:,} of {calls:,}", tone="" if correct == calls else "bad"),
         }
 

@@ -101,13 +101,17 @@ def evidence(ranking: Ranking) -> Iterator[Section]:
     )
     biases = tables(
         {
-            "if otherwise equal, an output with": f"{each.difference:,.1f}".removesuffix(".0")
+            "if otherwise equal, an output with": _rounded(each.difference)
             + f" more {_UNITS.get(each.feature, each.feature.replace('_', ' '))}",
             ">wins": Cell(percent(each.rate), span(each.low, each.high)),
         }
         for each in ranking.biases
     )
     yield Section("Length and formatting", biases, detail=not ranking.control)
+
+
+def _rounded(amount: float) -> str:
+    return f"{amount:,.{int(amount < 100)}f}".removesuffix(".0")
 
 
 def rating(s: Standing) -> Cell:

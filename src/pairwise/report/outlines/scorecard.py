@@ -113,7 +113,7 @@ def _sections(card: Scorecard) -> Iterator[Section]:
         block
         for judge in result.judges
         if judge.health
-        for block in judge_checks.failed_checks(judge.name, judge.health)
+        for block in judge_checks.failed_checks(judge.name, judge.health, first=1)
     ]
     yield Section("Provider jobs", [*provider_jobs.job_table(result.jobs)], detail=bool(rankings))
     yield Section("Failed checks", [] if rankings else failed)
@@ -134,11 +134,10 @@ def _sections(card: Scorecard) -> Iterator[Section]:
         by_tag = tags.by_tag(result.tag_comparison)
         title = people.titled("Better and worse by tag", overall)
         yield Section(title, [*by_tag], detail=True, key="by-tag")
-        yield Section(
-            people.titled("Tags", overall),
-            [*ranking.breakdown("tag", rankings.by_tag)],
-            detail=True,
-        )
+        # Between two candidates it would be the same rows again, under a laxer test.
+        tag_leaders = {} if len(place) == 2 and result.tag_comparison else rankings.by_tag
+        leaders = [*ranking.breakdown("tag", tag_leaders)]
+        yield Section(people.titled("Tags", overall), leaders, detail=True)
         dimensions = ranking.breakdown("dimension", rankings.by_dimension)
         yield Section(people.titled("Dimensions", overall), [*dimensions], detail=True)
     yield from explanation_sections(card.explanations)

@@ -71,8 +71,8 @@ def _open_steps(store: Store, view: Quarantine) -> Iterator[NextStep]:
     steps = [rejudge]
     if not (frozen or approved) and all(each.approvable for each in fired):
         advice = (
-            "If the judge is now as you want it, make that the baseline, and then judge again. "
-            "It must pass its anchors."
+            "If the judge is now as you want it, approve it, and then judge again. "
+            "It must still get its known answers right."
         )
         command = f"pairwise judge approve {batch} --reason TEXT"
         approve = NextStep(action="approve", advice=advice, command=command)
@@ -90,7 +90,7 @@ def _remedy(fired: Sequence[Fault], changed: bool, approved: bool) -> str:
     if changed:
         return "If the change was not meant, restore the judge's settings and judge again."
     return next((each.remedy for each in fired if each.remedy), None) or (
-        "Correct the judge, its server or the anchors, and judge again."
+        "Correct the judge, its server or the known answers, and judge again."
     )
 
 
@@ -100,17 +100,16 @@ def _cost(view: Quarantine) -> str:
     if not kept:
         return f"That takes up to {pairs:,} pairs, and runs no candidate again."
     return (
-        f"If the judge proves to be the same as before the drift, about {kept:,} of {pairs:,} "
-        "pairs are kept. No candidate runs again."
+        f"If the judge proves to be as it was before the trouble began, about {kept:,} of "
+        f"{pairs:,} pairs are kept. No candidate runs again."
     )
 
 
 def _releasing(view: Quarantine) -> str:
-    checks = ", ".join(dict.fromkeys(f'"{waiver.check}"' for waiver in view.waivers))
-    advice = f"If this does not matter here, waive {checks} for this batch. Every report says so. "
-    not_run = ", ".join(dict.fromkeys(f'"{c}"' for judge in view.judges for c in judge.not_run))
+    advice = "If this does not matter here, accept it for this batch alone. Every report says so."
+    not_run = any(judge.not_run for judge in view.judges)
     if view.finished:
-        unchecked = f", although {not_run} did not run at the close" if not_run else ""
-        return f"{advice}The ranking is published at once{unchecked}."
-    again = f"{not_run} did not get to run, and" if not_run else "The other checks"
-    return f"{advice}It then has to be resumed. {again} can quarantine it again."
+        unchecked = ", although some checks did not run after the last pair" * not_run
+        return f"{advice} The ranking is published at once{unchecked}."
+    others = "Checks that did not get to run" if not_run else "The other checks"
+    return f"{advice} It then has to be resumed. {others} can quarantine it again."

@@ -90,7 +90,7 @@ def _timeline(onset: Onset, floor: float) -> Trend | None:
             x=each.after_pairs,
             share=each.correct / each.calls,
             label=f"After {each.after_pairs:,} pairs: {each.correct:,} of {each.calls:,} right, "
-            + ("all anchors" if each.kind == "full" else "anchors mixed in among the pairs"),
+            + ("all of them" if each.kind == "full" else "a few among the pairs"),
             failed=each.correct / each.calls < floor,
         )
         for each in onset.timeline
@@ -99,6 +99,6 @@ def _timeline(onset: Onset, floor: float) -> Trend | None:
     if not (points and onset.noticed_after):
         return None
     end = max(onset.noticed_after, points[-1].x)
-    ticks = {0: "opening check", end: f"after {end:,} pairs"}
-    title = "Anchor accuracy through the batch"
+    ticks = {0: "at the start", end: f"after {end:,} pairs"}
+    title = "Known answers right, through the batch"
     return Trend(title, points, ticks, floor, shaded=(onset.sound_pairs, end))

@@ -108,8 +108,8 @@ def is_upload(request: Request) -> bool:
 
 def too_large_page(request: Request, problem: Problem) -> Response:
     """For a body that was refused unread."""
-    asked = request.query_params.get("kind")
-    kind = next((each for each in get_args(UploadKind) if each == asked), "sheet")
+    kinds: tuple[UploadKind, ...] = get_args(UploadKind)
+    kind = next((each for each in kinds if each == request.query_params.get("kind")), kinds[0])
     problem = problem.model_copy(
         update={"fields": (FieldProblem(field="files", message=TOO_LARGE),)}
     )
@@ -119,7 +119,7 @@ def too_large_page(request: Request, problem: Problem) -> Response:
 def _beside(error: Exception | None) -> Problem | None:
     """The problem, under the field of this form that can mend it."""
     if not isinstance(error, FieldError):
-        return error and problem_of(error)
+        return None if error is None else problem_of(error)
     own = ("files", "outputs", "prompt", "incumbent", "missing", "judge")
     field = error.field if error.field in own else "candidates"
     return problem_of(FieldError("judge" if error.field == "budget" else field, error.message))
