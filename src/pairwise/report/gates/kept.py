@@ -9,6 +9,7 @@ from pairwise.records.results.batch import Result
 from pairwise.records.settings.gates import Answer, ApprovalGate, CalibrationGate, Gate, GateVerdict
 from pairwise.records.settings.tournament import Tournament
 from pairwise.report.gates.apply import apply_gates
+from pairwise.report.gates.conditions import check_judge
 from pairwise.report.gates.measures import Measures
 from pairwise.review.current_result import result_of
 from pairwise.store.store import Store
@@ -35,7 +36,9 @@ def kept_verdict(
         return apply_gates(only, Measures(of, store)).verdict
 
     quick = [gate for gate in deciding if isinstance(gate, ApprovalGate | CalibrationGate)]
-    found = [verdict([*quick], result)] if quick else []
+    found: list[Verdict] = [check_judge(g, judge).verdict for g in quick for judge in result.judges]
+    if quick and (labels or not result.has_answer):  # Only then can anything overrule them.
+        found.append(verdict([*quick], result))
     if slow := [gate for gate in deciding if gate not in quick]:
         calibrated = [c.calibrated for each in result.candidates for c in each.criteria.values()]
         stamp = digest(labels, calibrated)
