@@ -16,7 +16,7 @@ revised_ranking run sample scorecard show status submit withdraw_promotion Chang
 Progress Ranking Result Scorecard Tournament ConflictError InputError MissingExtraError
 NotFoundError PairwiseError StoppedError StoreError
 confirm read_label_sheet write_label_sheet People history losses
-explain explain_dry_run Explanation
+explain explain_dry_run Explanation job_status
 """
 
 
