@@ -1,6 +1,6 @@
 # Which of two prompts gets better answers from one small model?
 # Run this with: pairwise run examples/prompts/tournament.yaml
-# Both the candidates and the judge run on your machine; the first run downloads 4.1 GB.
+# Both the candidates and the judge run on your machine; the first run downloads 6.9 GB.
 name: prompts
 tasks: tasks.jsonl
 
