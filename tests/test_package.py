@@ -17,6 +17,7 @@ Progress Ranking Result Scorecard Tournament ConflictError InputError MissingExt
 NotFoundError PairwiseError StoppedError StoreError
 confirm read_label_sheet write_label_sheet People history losses
 explain explain_dry_run Explanation job_status
+delete prune Deletion
 """
 
 

@@ -9,6 +9,8 @@ from .api.compare import compare as compare
 from .api.confirm import confirm as confirm
 from .api.confirm import read_label_sheet as read_label_sheet
 from .api.confirm import write_label_sheet as write_label_sheet
+from .api.deletion import delete as delete
+from .api.deletion import prune as prune
 from .api.explanations import explain as explain
 from .api.explanations import explain_dry_run as explain_dry_run
 from .api.exporting import export as export
@@ -56,6 +58,7 @@ from .errors import StoreError as StoreError
 from .records.judging.plans import Plan as Plan
 from .records.judging.plans import Progress as Progress
 from .records.results.batch import Result as Result
+from .records.results.deletions import Deletion as Deletion
 from .records.results.explanations import Explanation as Explanation
 from .records.results.rankings import People as People
 from .records.results.rankings import Ranking as Ranking

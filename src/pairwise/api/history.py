@@ -22,4 +22,7 @@ def history(name: str | None = None, *, last: int | None = None, store: StoreRef
                 f'The store {opened.label} has no tournament "{name}".\n'
                 f"Name {choices_for(name, names)}."
             )
-        return history_of(opened, name or names[0], last=last)
+        found = history_of(opened, name or names[0], last=last)
+        gone = opened.history.deleted(found.name)
+        deleted = tuple(each.batch for each in found.batches if each.batch in gone)
+        return found.model_copy(update={"deleted": deleted})

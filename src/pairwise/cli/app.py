@@ -19,6 +19,7 @@ from pairwise.cli.commands import (
     cluster,
     compare,
     confirm,
+    delete,
     explain,
     gate,
     history,
@@ -55,6 +56,8 @@ app.command()(rank.rank)
 app.command()(losses.losses)
 app.command()(compare.compare)
 app.command()(history.history)
+app.command()(delete.delete)
+app.command()(delete.prune)
 app.add_typer(judge.app, name="judge")
 app.command()(anchors.anchors)
 app.command()(calibrate.calibrate)

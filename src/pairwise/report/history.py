@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from typing import get_args
 
 from pairwise.batch.results.approvals import Approvals
+from pairwise.records.base import digest
 from pairwise.records.judging.checks import CheckStatus, Claim
 from pairwise.records.results.batch import Result
-from pairwise.records.results.history import Change, History, PastBatch, Score
+from pairwise.records.results.history import Change, Fact, History, HistoryLine, PastBatch, Score
 from pairwise.records.settings.tournament import Tournament
 from pairwise.report.gates.kept import kept_verdict
 from pairwise.review.current_result import result_of
+from pairwise.store.batches.history import StoredBatch
 from pairwise.store.store import Store
 
 _CLAIMS: tuple[Claim, ...] = "unchanged", "reads_outputs"
@@ -20,50 +22,66 @@ def history_of(
 ) -> History:
     """The `last` few batches, up to and including the batch `until`."""
     approvals = Approvals(store)
-    known: dict[tuple[Change, str], object] = {}
+    known: dict[tuple[Change, str], str] = {}
     batches, segment = [], 0
     for stored in store.history.of(name, last=last, until=until):
-        rules = stored.setup.tournament
-        if stored.labels:
-            result = result_of(store, stored.result.batch)  # With what people say of it today.
-        else:
-            result = approvals.added_to(stored.result, stored.setup.baselines)
-        against = rules.reference or rules.opponent
-        facts = {key: value for key, value in _facts(result, rules, against) if value is not None}
+        line = _line(store, stored, approvals)
+        facts = {(fact.change, fact.scope): fact.digest for fact in line.facts}
         changed = {key[0] for key, value in facts.items() if known.get(key, value) != value}
         known |= facts
         segment += bool(changed)
-        people = result.rankings and result.rankings.overall.people
-        batches.append(
-            PastBatch(
-                batch=result.batch,
-                short_name=result.short_name,
-                created=result.created,
-                label=result.label,
-                commit=result.commit,
-                status=result.status,
-                against=against,
-                measure="rating" if rules.reference else "win_rate",
-                scores=tuple(_scores(result, against, rated=bool(rules.reference))),
-                uninformative=bool(result.uninformative),
-                gate=kept_verdict(store, result, rules, stored.gate_verdict, stored.labels),
-                judge_version=result.judge.version,
-                judge_checks=_judge_checks(result),
-                people=people.verdict if people else None,
-                changes=tuple(change for change in get_args(Change) if change in changed),
-                segment=segment,
-            )
-        )
+        changes = tuple(change for change in get_args(Change) if change in changed)
+        batches.append(line.past.model_copy(update={"changes": changes, "segment": segment}))
     return History(name=name, batches=tuple(batches))
+
+
+def line_of(store: Store, batch: str) -> HistoryLine | None:
+    return next((_line(store, s, Approvals(store)) for s in store.history.among([batch])), None)
+
+
+def _line(store: Store, stored: StoredBatch | HistoryLine, approvals: Approvals) -> HistoryLine:
+    if isinstance(stored, HistoryLine):
+        return stored
+    rules = stored.setup.tournament
+    if stored.labels:
+        result = result_of(store, stored.result.batch)  # With what people say of it today.
+    else:
+        result = approvals.added_to(stored.result, stored.setup.baselines)
+    against = rules.reference or rules.opponent
+    people = result.rankings and result.rankings.overall.people
+    past = PastBatch(
+        batch=result.batch,
+        short_name=result.short_name,
+        created=result.created,
+        label=result.label,
+        commit=result.commit,
+        status=result.status,
+        against=against,
+        measure="rating" if rules.reference else "win_rate",
+        scores=tuple(_scores(result, against, rated=bool(rules.reference))),
+        uninformative=bool(result.uninformative),
+        gate=kept_verdict(store, result, rules, stored.gate_verdict, stored.labels),
+        judge_version=result.judge.version,
+        judge_checks=_judge_checks(result),
+        people=people.verdict if people else None,
+        changes=(),
+        segment=0,
+    )
+    facts = (
+        Fact(change=change, scope=scope, digest=digest(value))
+        for (change, scope), value in _facts(result, rules, against)
+        if value is not None
+    )
+    return HistoryLine(name=result.name, past=past, facts=tuple(facts))
 
 
 def _facts(
     result: Result, rules: Tournament, against: str
 ) -> Iterator[tuple[tuple[Change, str], object]]:
     """What must stay the same for scores to compare. None is not known, as in a stopped batch."""
-    yield ("judge", ""), {judge.version for judge in result.judges}
+    yield ("judge", ""), sorted({judge.version for judge in result.judges})
     for judge in result.judges:
-        yield ("judge", judge.version), set(judge.reported_models) or None
+        yield ("judge", judge.version), sorted(set(judge.reported_models)) or None
     yield ("tasks", ""), result.task_set
     yield ("reference", ""), (against, bool(rules.reference))
     outputs = next((each.fingerprint for each in result.candidates if each.name == against), None)

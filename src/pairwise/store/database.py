@@ -129,6 +129,16 @@ class Database:
                 self._gone_since = None
                 return done
 
+    def size(self) -> int:
+        """Bytes on the disk."""
+        with self.read() as connection:
+            return int(_backend(connection.dialect.name).size(connection, schema.metadata.tables))
+
+    def compact(self) -> None:
+        """Write the tables anew, without their free space. Others wait meanwhile."""
+        with self.read() as connection:
+            _backend(connection.dialect.name).compact(connection, schema.metadata.tables)
+
     def close(self) -> None:
         self._engine.dispose()
 

@@ -18,7 +18,7 @@ from sqlalchemy import (
 
 from pairwise.store.backends.text import Text as Text
 
-REVISION = "0008"
+REVISION = "0009"
 """The newest migration."""
 
 MAX_INTEGER = 2**31 - 1
@@ -46,15 +46,19 @@ batches = Table(
     Column("status", Text, nullable=False),
     Column("headline", Text, nullable=False),
     Column("created", Double, nullable=False),
-    Column("inputs", Text, ForeignKey("blobs.digest"), nullable=False),  # But tasks and anchors.
-    Column("anchors", Text, ForeignKey("blobs.digest"), nullable=False),
+    Column("inputs", Text, ForeignKey("blobs.digest"), nullable=False, index=True),
+    Column("anchors", Text, ForeignKey("blobs.digest"), nullable=False, index=True),
     Column("setup", Text, nullable=False),
     Column("plan", Text),
     Column("result", Text, nullable=False),
     Column("gate_verdict", Text),  # Only saves time: it is worked out again where it is missing.
+    Column("deleted", Double),  # When. See `batches/deleted.py`.
+    Column("deleted_by", Text),
+    Column("history_line", Text),  # Of a deleted batch, unless that is forgotten too.
     Index("ix_batches_created", "created", "id"),
     Index("ix_batches_status", "status", "created", "id"),
 )
+"""`inputs` is all but the tasks, the outputs and the anchors."""
 
 short_names = Table(
     "short_names",
@@ -99,7 +103,7 @@ tasks = Table(
     Column("batch", Text, ForeignKey("batches.id"), primary_key=True),
     Column("id", Text, primary_key=True),
     Column("position", Integer, nullable=False),
-    Column("digest", Text, ForeignKey("blobs.digest"), nullable=False),
+    Column("digest", Text, ForeignKey("blobs.digest"), nullable=False, index=True),
 )
 
 outputs = Table(
@@ -109,7 +113,7 @@ outputs = Table(
     Column("candidate", Text, primary_key=True),
     Column("task", Text, primary_key=True),
     Column("trial", Integer, primary_key=True),
-    Column("digest", Text, ForeignKey("blobs.digest"), nullable=False),
+    Column("digest", Text, ForeignKey("blobs.digest"), nullable=False, index=True),
     Column("reuse_key", Text, index=True),
     Column("paid", Double, nullable=False),
     Column("findings", Text, nullable=False),

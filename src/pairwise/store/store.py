@@ -6,9 +6,11 @@ from contextlib import closing, contextmanager
 from pairwise.errors import StoreError, StoreLostError
 from pairwise.store.batches.batches import Batches
 from pairwise.store.batches.calls import Calls
+from pairwise.store.batches.deletion import Deletions
 from pairwise.store.batches.explanations import Explanations
 from pairwise.store.batches.history import TournamentHistory
 from pairwise.store.batches.lease import Lease
+from pairwise.store.batches.leftovers import Leftovers
 from pairwise.store.batches.outcomes import Outcomes
 from pairwise.store.batches.outputs import Outputs
 from pairwise.store.batches.provider_jobs import ProviderJobs
@@ -48,6 +50,9 @@ class Store:
         self.launches = Launches(database)
         self.tokens = Tokens(database)
         self.transfers = Transfers(database)
+        self.deletions = Deletions(database)
+        self.leftovers = Leftovers(database)
+        self.size, self.compact = database.size, database.compact
 
     @contextmanager
     def lease(self, batch: str, *, launched: bool = False) -> Iterator[Lease]:

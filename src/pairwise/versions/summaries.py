@@ -33,7 +33,7 @@ def history_in(
     file = source.baselines if source else None
     known, found = known_versions(store, source), []
     for each in [choose(name, known, "judge", "the store")] if name else known:
-        uses, overlaps = store.judges.uses(each), store.judges.overlaps(each)
+        uses, overlaps = store.judges.uses(each, with_deleted=True), store.judges.overlaps(each)
         found.append(
             JudgeHistory(
                 name=each,
@@ -67,7 +67,7 @@ def _summary(
     name: str, versions: Versions, store: Store, source: JudgeSource | None
 ) -> JudgeSummary:
     file = source.baselines if source else None
-    kept, uses = approved_baseline(name, store, file), store.judges.uses(name)
+    kept, uses = approved_baseline(name, store, file), store.judges.uses(name, with_deleted=True)
     once_approved = {d.subject for d in decisions_on(name, store, file) if d.kind == "approve"}
     calibrations, current = (
         calibrations_of(name, store, file),

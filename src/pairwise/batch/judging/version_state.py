@@ -143,9 +143,11 @@ def _recent_full_check(name: str, kept: KeptBaseline, store: Store) -> FullCheck
     """The last one, if it is recent enough, and no check of the judge has failed since."""
     light = 0
     for batch, baseline in store.judges.checked_since(name, datetime.now(UTC) - MOST_AGE):
+        if baseline != kept.key:
+            return None
         result = store.batches.result(batch)
         judge = next(each for each in result.judges if each.name == name)
-        same = baseline == kept.key and judge.version == kept.baseline.version
+        same = judge.version == kept.baseline.version
         if not (same and result.status == "trusted" and judge.health):
             return None
         if judge.health.depth == "full":

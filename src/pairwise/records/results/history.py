@@ -52,9 +52,27 @@ class PastBatch(Record):
     """Goes up at each change, so scores compare where it is the same."""
 
 
+class Fact(Record):
+    """Something that must stay the same for scores to compare."""
+
+    change: Change
+    scope: str
+    digest: str
+
+
+class HistoryLine(Record):
+    """One batch, before it is set beside the others. This outlasts a deleted batch."""
+
+    name: str
+    past: PastBatch
+    facts: tuple[Fact, ...]
+
+
 class History(Record):
     """What `pairwise history` returns."""
 
     name: str
     batches: tuple[PastBatch, ...]
     """The oldest first."""
+    deleted: tuple[str, ...] = ()
+    """Of those, the ids of which only this line is left. A scorecard does not say."""

@@ -101,6 +101,7 @@ class JudgeUse(Record):
     version: str
     accuracy: float | None
     mean_confidence: float | None
+    deleted: bool = False
 
 
 class BatchSummary(Record):

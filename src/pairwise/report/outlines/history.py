@@ -1,7 +1,7 @@
 """A tournament's batches over time."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from pairwise.records.judging.checks import CheckStatus
@@ -35,14 +35,15 @@ _CHANGES: dict[Change, str] = {
 def history_outline(history: History, most: int | None = None, options: str = "") -> Outline:
     """The newest `most` batches. `options` end the command that it suggests."""
     shown = history.model_copy(update={"batches": history.batches[-(most or 0) :]})
-    answer, *beside = _latest(history.batches, options)
+    answer, *beside = _latest(history, options)
     left_out = len(history.batches) - len(shown.batches)
     ending = [Paragraph(f"--detail adds {left_out:,} earlier ones.", "quiet")] * bool(left_out)
     return Outline(answer, [*beside, *over_time(shown)], ending=ending, title=history.name)
 
 
-def _latest(batches: Sequence[PastBatch], options: str) -> Iterator[Paragraph]:
+def _latest(history: History, options: str) -> Iterator[Paragraph]:
     """The newest score, and the one before it."""
+    batches = history.batches
     scored = [batch for batch in batches if batch.scores]
     if not batches[-1].scores:
         newest = batches[-1]
@@ -66,6 +67,8 @@ def _latest(batches: Sequence[PastBatch], options: str) -> Iterator[Paragraph]:
     yield Paragraph(
         f"In {then.short_name}, {old.candidate} {_stands(then, old)}.{_trend(old, best)}"
     )
+    if {then.batch, now.batch} & set(history.deleted):
+        return
     names = " ".join(shlex.quote(batch.short_name) for batch in (then, now))
     yield Paragraph("Test the change task by task:", command=f"pairwise compare {names}{options}")
 
@@ -90,7 +93,8 @@ def over_time(history: History) -> Iterator[Block]:
     batches = history.batches
     names = {score.candidate for batch in batches for score in batch.scores}
     date = "%b %d" if batches[0].created.year == batches[-1].created.year else "%Y-%m-%d"
-    rows = [row for batch in batches for row in _rows(batch, len(names) > 1, date)]
+    named, gone = len(names) > 1, set(history.deleted)
+    rows = [row for batch in batches for row in _rows(batch, named, date, batch.batch in gone)]
     yield replace(table_of(rows), chart=("history", history))
     kinds = dict.fromkeys((batch.measure, batch.against) for batch in batches)
     scales = (
@@ -107,11 +111,11 @@ def over_time(history: History) -> Iterator[Block]:
     yield Paragraph(note, "quiet")
 
 
-def _rows(batch: PastBatch, named: bool, date: str) -> Iterator[Row]:
+def _rows(batch: PastBatch, named: bool, date: str, deleted: bool) -> Iterator[Row]:
     """The notes share a column, which a terminal can fold. `named`: the candidates differ."""
     commit, dirty, _ = (batch.commit or "").partition("-dirty")
     changed = f"{' and '.join(batch.changes)} changed" * bool(batch.changes)
-    notes = [changed, batch.label or "", commit[:7] + dirty]
+    notes = [changed, batch.label or "", commit[:7] + dirty, "deleted" * deleted]
     head: Row = {"batch": batch.short_name, "date": f"{batch.created:{date}}"}
     tail: Row = {"gate": _GATES[batch.gate], "judge": _CHECKS[batch.judge_checks]}
     for score in batch.scores[:_MOST_SCORES] or [None]:

@@ -48,7 +48,9 @@ def history_outline(
     )
     batches = tables(
         {
-            "batch": Cell(use.batch, link=link(use.batch)),
+            "batch": Cell(use.batch, "deleted")
+            if use.deleted
+            else Cell(use.batch, link=link(use.batch)),
             "status": Cell(use.status, tone=STATUS_TONES.get(use.status, "")),
             ">anchors": percent(use.accuracy, ""),
             ">confidence": "" if use.mean_confidence is None else f"{use.mean_confidence:.2f}",

@@ -38,12 +38,13 @@ def tournament_page(
         past = history(name, last=last, store=store)
     except NotFoundError:  # Its message names the store, which is not a caller's business.
         raise HTTPException(404, f'There is no tournament "{name}".') from None
-    ids = {each.short_name: each.batch for each in past.batches}
+    ids = {each.short_name: each.batch for each in past.batches if each.batch not in past.deleted}
     outline = history_outline(past)
     # The form below stands for the command that compares two batches.
     beside = [b for b in outline.beside if not (isinstance(b, Paragraph) and b.command)]
-    beside = _linked(beside, "batch", lambda text: links.batch(ids[text]))
+    beside = _linked(beside, "batch", lambda text: links.batch(ids[text]) if text in ids else "")
     ranked = [each for each in past.batches if each.status in ("trusted", "released")]
+    ranked = [each for each in ranked if each.batch not in past.deleted]
     newest = [each.batch for each in ranked[-2:]]
     return render(
         request,

@@ -16,7 +16,18 @@ from sqlalchemy.exc import DisconnectionError
 
 from pairwise.store.backends.text import escaped
 
-__all__ = ["BEGIN", "advice", "append", "engine_for", "insert", "is_outage", "is_pooled", "lock"]
+__all__ = [
+    "BEGIN",
+    "advice",
+    "append",
+    "compact",
+    "engine_for",
+    "insert",
+    "is_outage",
+    "is_pooled",
+    "lock",
+    "size",
+]
 
 T = TypeVar("T")
 
@@ -49,6 +60,7 @@ class _Connection(psycopg.Connection[Any]):
     """Gives up on a silent server. TCP's own checks miss one that is frozen, or behind a proxy."""
 
     pooled = False
+    patient = False
 
     def wait(self, gen: PQGen[T], *args: Any, **options: Any) -> T:
         return super().wait(self._impatient(gen), *args, **options)
@@ -60,7 +72,7 @@ class _Connection(psycopg.Connection[Any]):
             while True:
                 if ready := (yield wanted):
                     heard = time.monotonic()
-                elif time.monotonic() - heard > SILENT_SECONDS:
+                elif time.monotonic() - heard > SILENT_SECONDS and not self.patient:
                     self.pgconn.finish()
                     raise psycopg.OperationalError(f"no answer for {SILENT_SECONDS:g} s")
                 wanted = steps.send(ready)
@@ -106,6 +118,28 @@ def insert_packed(table: sa.Table, columns: Iterable[str], parameter: str) -> st
 def packed(rows: Iterable[Mapping[str, object]]) -> str:
     safe = [{k: escaped(v) if isinstance(v, str) else v for k, v in row.items()} for row in rows]
     return json.dumps(safe, ensure_ascii=False)
+
+
+def size(connection: sa.Connection, tables: Iterable[str]) -> int:
+    query = (
+        "SELECT sum(pg_total_relation_size(quote_ident(name))) FROM unnest(%(tables)s::text[]) name"
+    )
+    return int(connection.exec_driver_sql(query, {"tables": list(tables)}).scalar_one())
+
+
+def compact(connection: sa.Connection, tables: Iterable[str]) -> None:
+    """It gives up on a table that stays locked, as by a dump, since all would queue behind it."""
+    session = connection.connection.driver_connection
+    assert isinstance(session, _Connection)
+    session.patient = True
+    try:
+        if not session.pooled:
+            connection.exec_driver_sql("SET lock_timeout = '5s'")
+        options = "FULL, SKIP_LOCKED" if session.pooled else "FULL"
+        for table in tables:
+            connection.exec_driver_sql(f'VACUUM ({options}) "{table}"')
+    finally:
+        connection.invalidate()  # With its settings.
 
 
 def is_outage(error: BaseException) -> bool:

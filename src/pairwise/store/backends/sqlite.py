@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,18 @@ from sqlalchemy.dialects.sqlite import insert
 
 from pairwise.store.backends.file_locks import lock_advice
 
-__all__ = ["BEGIN", "advice", "append", "engine_for", "insert", "is_outage", "is_pooled", "lock"]
+__all__ = [
+    "BEGIN",
+    "advice",
+    "append",
+    "compact",
+    "engine_for",
+    "insert",
+    "is_outage",
+    "is_pooled",
+    "lock",
+    "size",
+]
 
 BEGIN = "BEGIN IMMEDIATE"
 """Takes the write lock at once: SQLite does not wait for one that is needed midway."""
@@ -41,6 +52,17 @@ def append(
     connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, object]]
 ) -> None:
     connection.execute(table.insert(), rows)
+
+
+def size(connection: sa.Connection, tables: Iterable[str]) -> int:
+    if not (file := connection.engine.url.database):
+        return 0
+    return sum(path.stat().st_size for path in (Path(file), Path(f"{file}-wal")) if path.exists())
+
+
+def compact(connection: sa.Connection, tables: Iterable[str]) -> None:
+    connection.exec_driver_sql("VACUUM")
+    connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")  # The new pages are in the log.
 
 
 def is_outage(error: BaseException) -> bool:

@@ -15,6 +15,7 @@ from pairwise.records.judging.outcomes import Outcome
 from pairwise.records.judging.plans import Plan, Setup
 from pairwise.records.results.batch import Result
 from pairwise.records.versions.history import BatchSummary, Decision, KeptBaseline, Status
+from pairwise.store.batches.deleted import LIVE, was_deleted
 from pairwise.store.batches.inputs import (
     insert_tasks,
     put_inputs,
@@ -35,7 +36,7 @@ from pairwise.store.batches.lease import (
 from pairwise.store.batches.outcomes import Outcomes, replacing
 from pairwise.store.batches.outputs import StoredOutput, insert_outputs, sharing
 from pairwise.store.batches.provider_jobs import ProviderJobs
-from pairwise.store.batches.short_names import SHORT_NAME, batch_named, give_short_name
+from pairwise.store.batches.short_names import SHORT_NAME, give_short_name, is_named
 from pairwise.store.database import Database, Row, dump
 from pairwise.store.judges.versions import record_uses
 from pairwise.store.schema import batches, decisions, failed_checks, leases
@@ -61,13 +62,14 @@ class Batches:
 
     def find(self, wanted: str) -> str:
         """The id of a batch, from that id, its short name or the word `latest`."""
-        query = sa.select(batches.c.id).order_by(*_NEWEST_FIRST).limit(1)
-        named = query.where((batches.c.id == wanted) | (batches.c.id == batch_named(wanted)))
+        query = sa.select(batches.c.id).where(LIVE).order_by(*_NEWEST_FIRST).limit(1)
+        named = query.where(is_named(wanted))
         if found := self._database.values(query if wanted == "latest" else named):
             return str(found[0])
-        raise self._missing("no batches" if wanted == "latest" else f'no batch "{wanted}"')
+        raise self._missing(wanted)
 
     def exists(self, batch: str) -> bool:
+        """Whether the id is taken, if only by a deleted batch."""
         return bool(self._database.rows(sa.select(batches.c.id).where(batches.c.id == batch)))
 
     def status(self, batch: str) -> Status:
@@ -95,6 +97,7 @@ class Batches:
     def counts(self) -> dict[Status, int]:
         """How many batches have each status."""
         stored = sa.select(batches.c.status, sa.func.count()).group_by(batches.c.status)
+        stored = stored.where(LIVE)
         counts = dict.fromkeys(get_args(Status), 0)
         counts.update((s, n) for s, n in self._database.rows(stored) if s not in _UNDER_WAY)
         for row in self._database.rows(_WITH_STATE.where(batches.c.status.in_(_UNDER_WAY))):
@@ -251,9 +254,13 @@ class Batches:
         query = _WITH_STATE.add_columns(*columns).where(batches.c.id == batch)
         if rows := self._database.rows(query):
             return rows[0]
-        raise self._missing(f'no batch "{batch}"')
+        raise self._missing(batch)
 
-    def _missing(self, what: str) -> NotFoundError:
+    def _missing(self, wanted: str) -> NotFoundError:
+        gone = sa.select(batches.c.deleted, batches.c.deleted_by).where(is_named(wanted), ~LIVE)
+        if rows := self._database.rows(gone):
+            return was_deleted(wanted, rows[0])
+        what = "no batches" if wanted == "latest" else f'no batch "{wanted}"'
         return NotFoundError(
             f"The store {self._database.label} has {what}.\n"
             "`pairwise batches` lists a store's batches, and `--store` chooses the store."

@@ -13,6 +13,7 @@ from pairwise.records.judging.pairs import Failure
 from pairwise.records.results.batch import Spend
 from pairwise.store.backends.text import escaped
 from pairwise.store.batches.call_numbers import pair_number, question_number, task_numbers
+from pairwise.store.batches.deleted import original_id
 from pairwise.store.batches.lease import POSTGRES_CLAIM, Lease
 from pairwise.store.batches.reused_calls import (
     Place,
@@ -59,7 +60,7 @@ class Calls:
                 batch, call = found[at]
                 # SQLite gives the ids of deleted rows again.
                 if call.packet == packet and not isinstance(call.reply, Failure):
-                    made.append(Reference(at, call, call.reused(batch, names)))
+                    made.append(Reference(at, call, call.reused(original_id(batch), names)))
         copies = [each.copy for each in made]
 
         def work(connection: sa.Connection) -> None:
@@ -133,7 +134,7 @@ class Calls:
         return found
 
     def trusted(self, judge: str, version: str, baseline: str) -> list[str]:
-        """The batches that make up that cache, the oldest first."""
+        """The batches that make up that cache, the oldest first. A deleted one may have some."""
         query = (
             sa.select(batches.c.id)
             .join(judge_uses)

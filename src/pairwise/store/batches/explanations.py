@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from pairwise.errors import ConflictError
 from pairwise.records.results.explanations import Explanation, TraitCall
-from pairwise.store.batches.lease import NOW
+from pairwise.store.batches.lease import NOW, hold_batch
 from pairwise.store.batches.lease_holders import has_ended, new_holder, retire
 from pairwise.store.database import Database, Row, append, dump, insert_new, lock
 from pairwise.store.schema import explanation_calls, explanations
@@ -108,7 +108,13 @@ def insert_trait_calls(connection: sa.Connection, batch: str, made: Iterable[Tra
     append(connection, explanation_calls, [{"batch": batch, "body": dump(call)} for call in made])
 
 
+def is_being_explained(connection: sa.Connection, batch: str) -> bool:
+    rows = connection.execute(_ROWS.where(explanations.c.batch == batch)).all()
+    return any(map(_is_under_way, rows))
+
+
 def _take(connection: sa.Connection, begun: Explanation, holder: str | None) -> Row:
+    hold_batch(connection, begun.batch)
     lock(connection, "explanations")
     insert_explanations(connection, [begun])
     row = connection.execute(_ROWS.filter_by(**_key(begun))).one()

@@ -129,8 +129,10 @@ class Lease:
 
     def _check_written(self) -> None:
         """A claim that fails is no error if an earlier try at the same write went through."""
-        (row,) = self._database.rows(leases.select().where(leases.c.batch == self.batch))
-        if row.holder != self._holder:
+        rows = self._database.rows(leases.select().where(leases.c.batch == self.batch))
+        if not rows:
+            raise StoppedError(f"Batch {self.batch} was deleted while this driver was silent.")
+        if (row := rows[0]).holder != self._holder:
             raise StoppedError(
                 f"Another driver has taken over batch {self.batch}, so this one has stopped.\n"
                 f"Follow it with `pairwise show {self.batch}`."
@@ -173,6 +175,13 @@ def locked_state(connection: sa.Connection, batch: str) -> Row:
     if not connection.scalar(sa.select(leases.c.batch).where(this).with_for_update()):
         raise NotFoundError(f'The store has no batch "{batch}".')
     return connection.execute(sa.select(*STATE).select_from(batches.join(leases)).where(this)).one()
+
+
+def hold_batch(connection: sa.Connection, batch: str) -> None:
+    """Keep it from being deleted until this transaction ends. Its driver is not held up."""
+    query = sa.select(leases.c.batch).filter_by(batch=batch)
+    if not connection.scalar(query.with_for_update(read=True, key_share=True)):
+        raise NotFoundError(f'The store has no batch "{batch}".')
 
 
 def locked_status(connection: sa.Connection, batch: str) -> Status:

@@ -9,6 +9,7 @@ from pairwise.records.base import Record
 from pairwise.records.judging.calls import Call, PairId, QuestionNames
 from pairwise.records.judging.pairs import Grade, Verdict
 from pairwise.store.batches.call_numbers import question_number
+from pairwise.store.batches.deleted import original_id
 from pairwise.store.database import Database, Row, append, dump
 from pairwise.store.schema import GROUP_SIZE, calls, reuse_groups, reused_calls
 
@@ -66,7 +67,7 @@ class ReusedCalls:
         query = sa.select(reuse_groups.c.id, reuse_groups.c.after).filter_by(batch=batch)
         query = query if judge is None else query.filter_by(judge=judge)
         for group, after in sorted(self._database.rows(query)):
-            yield after, sorted(self._database.rows(_IN_GROUP, ids_in(group)))
+            yield after, sorted(self._database.rows(_IN_GROUP, _ids_in(group)))
 
     def of(self, batch: str, judge: str | None) -> Iterator[tuple[Place, Call]]:
         for after, rows in self.groups(batch, judge):
@@ -77,7 +78,7 @@ class ReusedCalls:
         query = sa.select(sa.func.max(reuse_groups.c.id)).filter_by(batch=batch)
         (group,) = self._database.values(query)
         return (
-            self._placed(_NEWEST.limit(limit), {"batch": batch, **ids_in(group)}) if group else []
+            self._placed(_NEWEST.limit(limit), {"batch": batch, **_ids_in(group)}) if group else []
         )
 
     def between(self, batch: str, low: int, high: int) -> list[tuple[Place, Call]]:
@@ -93,13 +94,13 @@ class ReusedCalls:
         return [((row.after, row.id), call_of(row)) for row in rows if row.after is not None]
 
 
-def ids_in(group: int) -> dict[str, int]:
+def _ids_in(group: int) -> dict[str, int]:
     return {"low": group * GROUP_SIZE, "high": (group + 1) * GROUP_SIZE - 1}
 
 
 def call_of(row: Row) -> Call:
     _, differences, source, body = row[:4]
-    return Call.model_validate_json(body).reused(source, _read(differences))
+    return Call.model_validate_json(body).reused(original_id(source), _read(differences))
 
 
 def insert_references(connection: sa.Connection, batch: str, made: Sequence[Reference]) -> None:
@@ -119,6 +120,10 @@ def insert_references(connection: sa.Connection, batch: str, made: Sequence[Refe
             for at, (call, source, copy) in enumerate(made[start : start + GROUP_SIZE], first)
         ]
         append(connection, reused_calls, rows)
+
+
+def delete_references(connection: sa.Connection, group: int) -> None:
+    connection.execute(reused_calls.delete().where(_IDS), _ids_in(group))
 
 
 def keep_replies(connection: sa.Connection, changing: Mapping[int, Call]) -> None:

@@ -25,11 +25,15 @@ def slug_of(tournament: str) -> str:
 
 def give_short_name(connection: sa.Connection, batch: str, tournament: str) -> None:
     lock(connection, "short names")
+    if connection.scalar(sa.select(short_names.c.name).filter_by(batch=batch)):
+        return  # It was deleted, and is imported again.
     slug = slug_of(tournament)
     earlier = sa.select(sa.func.count()).where(short_names.c.tournament == slug)
     name = f"{slug}#{connection.execute(earlier).scalar_one() + 1}"
     connection.execute(short_names.insert().values(name=name, tournament=slug, batch=batch))
 
 
-def batch_named(name: str) -> sa.ScalarSelect[str]:
-    return sa.select(short_names.c.batch).where(short_names.c.name == name).scalar_subquery()
+def is_named(name: str) -> sa.ColumnElement[bool]:
+    """Of `batches`, the one with this id or short name."""
+    named = sa.select(short_names.c.batch).where(short_names.c.name == name).scalar_subquery()
+    return (batches.c.id == name) | (batches.c.id == named)

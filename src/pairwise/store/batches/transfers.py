@@ -15,11 +15,12 @@ from pairwise.records.review.promotions import QueueDump
 from pairwise.records.versions.history import Decision
 from pairwise.store.batches.batches import insert_batch
 from pairwise.store.batches.calls import insert_calls
+from pairwise.store.batches.deleted import is_deleted, set_aside
 from pairwise.store.batches.explanations import insert_explanations, insert_trait_calls
 from pairwise.store.batches.outcomes import insert_outcomes
 from pairwise.store.batches.outputs import StoredOutput
 from pairwise.store.batches.quarantines import Held, insert_decisions
-from pairwise.store.database import Database, dump, lock
+from pairwise.store.database import Database, dump
 from pairwise.store.review.queue_rows import dump_queue, restore_queue
 from pairwise.store.schema import batches, leases
 
@@ -54,8 +55,9 @@ class Transfers:
         head, batch = arrival.head, arrival.head.result.batch
         this = batches.c.id == batch
         with self._database.write() as connection:
-            lock(connection, f"import {batch}")
-            if connection.scalar(sa.select(sa.exists().where(this))):
+            if is_deleted(connection, batch):  # Its lock also keeps out another import.
+                set_aside(connection, batch)
+            elif connection.scalar(sa.select(sa.exists().where(this))):
                 return False
             insert_batch(connection, head.result, head.setup, arrival.inputs(), arrival.outputs())
             insert_calls(connection, batch, arrival.calls())

@@ -9,6 +9,7 @@ from pairwise.records.judging.calls import Call
 from pairwise.records.results.batch import Result
 from pairwise.records.versions.history import Decision, JudgeUse, JudgeVersion, KeptBaseline
 from pairwise.records.versions.overlaps import Overlap
+from pairwise.store.batches.deleted import IN_HISTORY, LIVE
 from pairwise.store.batches.lease import STATE, status_of
 from pairwise.store.database import Database, dump, insert_new, lock
 from pairwise.store.schema import (
@@ -62,12 +63,12 @@ class Judges:
         query = sa.select(decisions.c.body).where(decisions.c.judge == judge)
         return self._database.records(Decision, query.order_by(decisions.c.id))
 
-    def uses(self, judge: str) -> list[JudgeUse]:
+    def uses(self, judge: str, *, with_deleted: bool = False) -> list[JudgeUse]:
         """The judge's batches, the oldest first."""
         query = (
-            sa.select(judge_uses, batches.c.created, *STATE)
-            .select_from(judge_uses.join(batches).join(leases))
-            .where(judge_uses.c.name == judge)
+            sa.select(judge_uses, batches.c.created, batches.c.deleted, *STATE)
+            .select_from(judge_uses.join(batches).outerjoin(leases))
+            .where(judge_uses.c.name == judge, IN_HISTORY if with_deleted else LIVE)
         )
         with self._database.read() as connection:
             return [
@@ -79,14 +80,18 @@ class Judges:
                     version=row.version,
                     accuracy=row.accuracy,
                     mean_confidence=row.mean_confidence,
+                    deleted=row.deleted is not None,
                 )
                 for row in connection.execute(query.order_by(batches.c.created))
             ]
 
     def checked_since(self, judge: str, start: datetime) -> list[tuple[str, str | None]]:
-        """The judge's batches whose checks ended, newest first, with their baselines' keys."""
+        """The judge's batches whose checks ended, newest first, with their baselines' keys.
+
+        A deleted batch has no key, since nothing can rest on its checks.
+        """
         query = (
-            sa.select(judge_uses.c.batch, judge_uses.c.baseline)
+            sa.select(judge_uses.c.batch, sa.case((LIVE, judge_uses.c.baseline)).label("baseline"))
             .join(batches)
             .where(judge_uses.c.name == judge, batches.c.created >= start.timestamp())
             .where(batches.c.status.not_in(("queued", "running", "incomplete")))

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from pairwise.records.review.audits import Audit
 from pairwise.records.review.promotions import Promotion, QueueDump
 from pairwise.records.review.queue import Case, HumanLabel, Item
+from pairwise.store.batches.lease import hold_batch
 from pairwise.store.database import dump, insert_new, put_blobs
 from pairwise.store.review.queue_tables import audits, items, labels, promotions
 from pairwise.store.schema import blobs
@@ -18,6 +19,8 @@ _COLUMNS = {"id", "key", "batch", "collection", "judge", "kind", "random"}
 
 def insert_items(connection: sa.Connection, entries: Sequence[tuple[Item, Case]]) -> int:
     """Queue those that are not there yet, in this order, and count them."""
+    for batch in {item.batch for item, _ in entries if item.batch}:
+        hold_batch(connection, batch)
     added = 0
     for start in range(0, len(entries), CHUNK):
         chunk = entries[start : start + CHUNK]

@@ -24,7 +24,7 @@ items = Table(
     Column("kind", Text, nullable=False),
     Column("random", Boolean, nullable=False),
     Column("body", Text, nullable=False),
-    Column("content", Text, ForeignKey("blobs.digest"), nullable=False),
+    Column("content", Text, ForeignKey("blobs.digest"), nullable=False, index=True),
     Index("ix_queue_items_batch", "batch", "position"),
     Index("ix_queue_items_collection", "collection", "position"),
 )
