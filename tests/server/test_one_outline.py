@@ -61,6 +61,8 @@ def assert_all_say(parts, renderings):
             for text in filter(None, map(flat, texts_of(blocks))):
                 if name == "the page" and text.startswith("pairwise "):
                     continue
+                if name == "the page":
+                    text = text.partition(": run pairwise ")[0]
                 _, found, rest = rest.partition(text)
                 assert found, f"{name} lacks {text!r}"
 

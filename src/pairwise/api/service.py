@@ -27,7 +27,7 @@ from pairwise.records.versions.history import Decision
 from pairwise.review.current_result import result_of
 from pairwise.review.quarantine.decisions import reject, release
 from pairwise.review.quarantine.rejudge import Mended, rejudge
-from pairwise.service.offered_judges import DEFAULT_CEILING, Offer, read_offers
+from pairwise.service.offered_judges import DEFAULT_CEILING, Offer, offer_named, read_offers
 from pairwise.service.scheduler import Scheduler
 from pairwise.service.shared_results import shared_gate, shared_scorecard, stamped
 from pairwise.service.submit import prepare_submission, submit
@@ -99,8 +99,11 @@ class Service:
                 with suppress(ConflictError):  # Someone else has resumed it.
                     self.resume(batch, Resumption(), caller)
             return result_of(store, batch)
-        offer = self._offer_for(store.batches.setup(batch).tournament)
-        mended = Mended(offer.settings, *offer.current_evidence(store)) if offer else None
+        offer, budget = self._offer_for(store.batches.setup(batch).tournament), None
+        if decision.judge and (offer is None or decision.judge != offer.name):
+            offer = self._another_judge(decision.judge, caller)
+            budget = offer.ceiling
+        mended = Mended(offer.settings, *offer.current_evidence(store), budget) if offer else None
         result = rejudge(store, batch, mended=mended, who=who, reason=reason, number=number)
         store.launches.add(result.batch)
         return result
@@ -157,6 +160,12 @@ class Service:
             )
         if asked.max_cost and asked.max_cost <= cost:
             raise FieldError("max_cost", f"Give more than the ${cost:,.2f} that is spent.")
+
+    def _another_judge(self, name: str, caller: Caller) -> Offer:
+        """Choosing a judge, and spending its budget, takes the role that submits."""
+        if not caller.may("operator"):
+            raise FieldError("judge", "Only an operator can choose another judge.")
+        return offer_named(self.offers, name)
 
     def _offer_for(self, tournament: Tournament) -> Offer | None:
         return self.offers.get(next(iter(tournament.judges)))

@@ -175,6 +175,7 @@ def _submission(
         ],
         "candidates": submitted,
         "incumbent": candidates[0].name,
+        "control": "length" if reading.choices.equal_length else None,
     }
     try:
         return Submission.model_validate(body)

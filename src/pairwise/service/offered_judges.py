@@ -1,18 +1,19 @@
 """The judges that the operator offers to callers, each from a tournament file."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from pairwise.batch.plan.preflight import preflight
-from pairwise.errors import InputError, UnavailableError
+from pairwise.errors import FieldError, InputError, UnavailableError
 from pairwise.readers.formats.yaml_files import locate, read_yaml
 from pairwise.readers.inputs.anchors import read_anchors
 from pairwise.readers.inputs.baselines import read_baselines
 from pairwise.readers.inputs.tournament import check_key_names
 from pairwise.readers.inputs.validation import validate
+from pairwise.readers.problems import short
 from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.inputs.frozen import Inputs
 from pairwise.records.settings.tournament import Budget, Tournament
@@ -71,6 +72,15 @@ class Offer:
         ids = {anchor.id for anchor in anchors}
         kept = (a for a in promoted_anchors(store, self.name) if a.id not in ids)
         return (*anchors, *kept), baselines
+
+
+def offer_named(offers: Mapping[str, Offer], name: str) -> Offer:
+    if name in offers:
+        return offers[name]
+    remedy = "The operator offers judges with `pairwise serve --judge FILE`."
+    if offers:
+        remedy = f"Choose one of: {', '.join(offers)}."
+    raise FieldError("judge", f'No judge "{short(name)}" is offered. {remedy}')
 
 
 def read_offers(files: Sequence[Path], *, workers_here: bool) -> dict[str, Offer]:

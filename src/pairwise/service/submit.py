@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from pairwise.batch.plan.preflight import preflight
 from pairwise.batch.plan.prepare import Prepared, new_batch_id, prepare
 from pairwise.errors import ConflictError, FieldError, InputError, PairwiseError
-from pairwise.readers.problems import short
 from pairwise.records.base import digest
 from pairwise.records.review.queue import Scope
 from pairwise.records.service.submissions import Submission
 from pairwise.review.promotion.history import histories
-from pairwise.service.offered_judges import Offer
+from pairwise.service.offered_judges import Offer, offer_named
 from pairwise.service.submitted_inputs import inputs_of
 from pairwise.store.service.launches import Keyed
 from pairwise.store.store import Store
@@ -45,11 +44,7 @@ def prepare_submission(
     store: Store, offers: Mapping[str, Offer], submission: Submission, notes: Sequence[str]
 ) -> Prepared:
     """`notes` say what was left out or decided when the submission was read from files."""
-    if (offer := offers.get(submission.judge)) is None:
-        remedy = "The operator offers judges with `pairwise serve --judge FILE`."
-        if offers:
-            remedy = f"Choose one of: {', '.join(offers)}."
-        raise FieldError("judge", f'No judge "{short(submission.judge)}" is offered. {remedy}')
+    offer = offer_named(offers, submission.judge)
     anchors, baselines = offer.current_evidence(store)
     inputs = inputs_of(submission, offer, anchors)
     kept = histories(store, Scope(), judge=offer.name)

@@ -1,8 +1,12 @@
 import os
 import shutil
+from contextlib import nullcontext
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import sync_playwright
+
+from tests.memory_transport import MemoryTransports
 
 
 @pytest.fixture(scope="module")
@@ -16,11 +20,25 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """Fails the test on a script's error, and on anything that the page's policy blocks."""
+    """Fails the test on a script's error, a dialog, a request to another host, and on anything
+    that the page's policy blocks."""
     faults = []
     with browser.new_context() as context:
         page = context.new_page()
         page.on("pageerror", faults.append)
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on(
+            "request", lambda r: urlsplit(r.url).hostname == "127.0.0.1" or faults.append(r.url)
+        )
         page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
         yield page
     assert not faults
+
+
+@pytest.fixture(scope="module")
+def calls_in_memory():
+    """As `memory_arena`, for batches that a whole module shares."""
+    with pytest.MonkeyPatch.context() as patch:
+        transports = nullcontext(MemoryTransports())
+        patch.setattr("pairwise.calls.transport.start_workers", lambda: transports)
+        yield

@@ -47,7 +47,7 @@ class Page(HTMLParser):
         elif tag == "option" and "selected" in given:
             self.fields[self._select] = [value]
         elif tag == "input" and name and (kind in (None, "hidden") or "checked" in given):
-            self.fields.setdefault(name, []).append(value)
+            self.fields.setdefault(name, []).append("on" if value is None else value)
 
     def handle_data(self, data):
         self.words += f" {data}"
@@ -91,7 +91,7 @@ def test_sheet_is_read_priced_and_run_once_and_only_at_the_cost_shown(served, me
     assert "candidates" in page.errors
     page = send(operator, page, candidates=["old", "<b>new"], name="mine")
     assert "prompt" in page.errors
-    page = send(operator, page, prompt="ask", tags="topic")
+    page = send(operator, page, prompt="ask", tags="topic", equal_length="on")
     assert re.search(r"would make \d+ judge calls.* 2 candidates on 6 tasks", page.words)
     assert f"{HOSTILE}.xlsx" in page.words
     assert not re.search("<img src=x|<b>new", page.html)
@@ -105,7 +105,8 @@ def test_sheet_is_read_priced_and_run_once_and_only_at_the_cost_shown(served, me
 
     result = pairwise.resume("latest", store=memory_arena.store)
     assert (result.name, result.status) == ("mine", "trusted")
-    assert served.store.batches.setup(result.batch).tournament.incumbent == "<b>new"
+    rules = served.store.batches.setup(result.batch).tournament
+    assert (rules.incumbent, rules.control) == ("<b>new", "length")
     assert result.rankings.overall.leader.candidate == "<b>new"
 
 

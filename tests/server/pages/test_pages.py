@@ -37,7 +37,7 @@ def answers(n):
 
 
 @pytest.fixture(scope="module")
-def played(tmp_path_factory, shared_ray):
+def played(tmp_path_factory, calls_in_memory):
     """A trusted batch, a quarantined one, and an incomplete one by another version."""
 
     def sound(seen):
@@ -166,7 +166,7 @@ def test_pairs_are_filtered_and_paged_down_to_the_raw_replies(served, played):
     assert re.findall(r"(\S+) beats (\S+)", words(lost)) == [(NAME.split()[-1], "fair")]
     assert "No pair matches" in reader.get(pairs, params={"kind": "flip"}).text
     pair = words(reader.get(f"{played.trusted}/pair?task=t3&left=fair&right=poor"))
-    assert "with poor as A and fair as B fair , at confidence 0.90" in pair
+    assert "fair , at confidence 0.90. arena, with poor as A and fair as B" in pair
     assert '"winner": "B"' in pair
 
 
@@ -193,6 +193,21 @@ def test_judging_again_leads_to_the_new_batch_and_links_both(served, played):
     new = reviewer.post(f"{played.held}/decisions", data=form)
     assert "Waiting for its turn" in new.text
     assert f'href="{new.url.path}"' in reviewer.get(played.held).text
+
+
+def test_only_an_operator_judges_again_with_another_judge_and_its_budget(served, played, files):
+    files.settings |= {"name": "stricter", "budget": {"max_calls": 4321}}
+    with serving(files.store, judges=[played.arena.file, files.write()], at_once=0) as both:
+        reviewer, operator = visitor(both, "reviewer"), visitor(both, "operator")
+        assert "an operator can choose another" in reviewer.get(f"{played.held}/quarantine").text
+        assert '<option value="stricter">' in operator.get(f"{played.held}/quarantine").text
+        form = {"kind": "rejudge", "reason": "It has drifted.", "number": 1, "judge": "stricter"}
+        decisions = f"{played.held}/decisions"
+        assert "Only an operator" in reviewer.post(decisions, data=form).text
+        assert "No judge" in operator.post(decisions, data=form | {"judge": "x"}).text
+        new = operator.post(decisions, data=form).url.path.rpartition("/")[2]
+        rules = both.store.batches.setup(new).tournament
+    assert (list(rules.judges), rules.budget.max_calls) == (["stricter"], 4321)
 
 
 def test_operator_resumes_and_cancels(served, played):
@@ -236,7 +251,9 @@ def test_lists_show_a_failed_gate_and_a_judges_last_check(served, played, files)
     calibrate(files, played.version)
     assert "arena#1 gate passes" in words(reader.get("/"))
     assert "No batch fails its gate" in reader.get("/?gate_not_passed=true").text
-    assert re.search("last batch.*was quarantined.*the floor is 90%", words(reader.get("/judges")))
+    assert "`" not in words(reader.get("/"))
+    last = "last batch.*was quarantined.*too many known answers wrong.*needs 90%"
+    assert re.search(last, words(reader.get("/judges")))
 
 
 def test_counts_link_to_as_many_pairs_and_steps_are_buttons_or_name_a_role(served, played):

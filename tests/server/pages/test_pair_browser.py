@@ -2,7 +2,6 @@
 
 import itertools
 import re
-from contextlib import nullcontext
 from html import unescape
 
 import pytest
@@ -13,12 +12,11 @@ from pairwise.records.judging.calls import PairId
 from pairwise.records.results.pair_search import PairFilter
 from pairwise.records.review.queue import Said, Shown
 from pairwise.report.output_display import blind_exhibit
-from pairwise.report.render.rich_text import differences, markdown
+from pairwise.report.render.rich_text import differences, is_prose, markdown
 from pairwise.service import warm_up
 from pairwise.service.shared_results import shared_gate
 from pairwise.store.store import open_store
 from tests.arena import Arena, write_jsonl
-from tests.conftest import MemoryTransports
 from tests.judge_server import JudgeServer
 from tests.service import serving
 
@@ -26,16 +24,14 @@ LONG = "start " + "filler " * 300 + "the very middle " + "filler " * 300
 
 
 @pytest.fixture(scope="module")
-def served(tmp_path_factory):
+def served(tmp_path_factory, calls_in_memory):
     """Three candidates on 20 tasks. `new` loses where the tag is `billing`, and fails t7's test."""
 
     def more(n):
         text = {3: '## Für die STRASSE "x"\n\n- **quality 8**', 5: f"quality 8 {LONG}"}.get(n)
         return {"checks": {"resolved": n != 7}, **({"output": text} if text else {})}
 
-    with JudgeServer() as judge, pytest.MonkeyPatch.context() as patch:
-        transports = nullcontext(MemoryTransports())
-        patch.setattr("pairwise.calls.transport.start_workers", lambda: transports)
+    with JudgeServer() as judge:
         arena = Arena(tmp_path_factory.mktemp("browser"), judge)
         arena.field({}, tasks=20)
         tasks = (
@@ -177,6 +173,18 @@ def test_markdown_leaves_html_links_and_images_as_text(hostile):
 
 def test_bare_code_is_not_taken_for_markdown():
     assert markdown("# Adds up.\nclass Sum:\n    def __init__(self, *a, **k): ...") is None
+
+
+def test_sentences_are_set_like_markdown_and_code_is_not():
+    assert is_prose("Yes, it is open.  Check first.\n\nGood luck!")
+    assert not any(map(is_prose, ["def f():\n    pass", '{"a": 1}', "x = 1;", "a    b\n1    2"]))
+
+
+def test_candidate_keeps_its_side_and_the_winner_is_marked(served):
+    for task, sides in ("t0", ["new", "old wins"]), ("t1", ["new wins", "old"]):
+        page = served.reader.get(f"{served.path}/pair?task={task}&left=old&right=new").text
+        found = re.findall(r'class="side">(\w+)( <span class="badge busy">wins)?', page)
+        assert [name + " wins" * bool(wins) for name, wins in found] == sides
 
 
 def test_differences_mark_only_what_differs_and_lose_nothing():

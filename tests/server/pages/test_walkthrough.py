@@ -70,7 +70,7 @@ def test_batch_is_submitted_quarantined_labelled_promoted_and_released(files, pa
         for number in range(3):
             expect(page.locator("h1")).to_have_text("Which is better?")
             assert not any(word in page.content() for word in ("champion", "It is better."))
-            a, b = map(quality, page.locator(".sides pre").all_inner_texts())
+            a, b = map(quality, page.locator(".sides .formatted").all_inner_texts())
             page.keyboard.type("wbut at a cost\n")  # Keys in a note answer nothing.
             press(page, "a" if a > b else "b")
             expect(page.locator("h1")).to_contain_text("and so did the judge")

@@ -140,3 +140,5 @@ class QuarantineDecision(Record):
     """That of the quarantine that you read. It is a conflict if there has been another since."""
     resume: bool = False
     """Queue the batch again if a release leaves it incomplete."""
+    judge: str | None = Field(default=None, max_length=200)
+    """To judge again with another of the offered judges. That takes an operator."""

@@ -38,3 +38,5 @@ class Choices:
     candidates: tuple[str, ...] = ()
     incumbent: str = ""
     missing: str = "error"
+    equal_length: bool = False
+    """Rank with `control: length`."""

@@ -12,9 +12,11 @@ _EXAMPLES = 3
 
 
 def audit_outline(
-    audit: Audit, options: str = "", link: Callable[[PairId], str] = lambda _: ""
+    audit: Audit,
+    options: str = "",
+    example: Callable[[PairId], Cell] = lambda pair: Cell(short(pair.task)),
 ) -> Outline:
-    """`link` gives the address of a pair's page."""
+    """`example` names a pair, and may link to its page."""
     alerts = sum(alert.count for alert in audit.alerts)
     seen = count(audit.judged + audit.verifier_sampled, "pair")
     answer = (
@@ -27,7 +29,7 @@ def audit_outline(
         {
             "alert": "" if n else alert.message,
             ">pairs": "" if n else f"{alert.count:,}",
-            "such as on": Cell(short(pair.task), link=link(pair)),
+            "such as on": example(pair),
         }
         for alert in audit.alerts
         for n, pair in enumerate(alert.examples[:_EXAMPLES])
@@ -35,7 +37,7 @@ def audit_outline(
     routed = [Paragraph(_routing(audit))]
     if audit.waiting:
         command = f"pairwise review label {shlex.quote(audit.batch)}{options}"
-        routed.append(Paragraph("Label them with:", command=command))
+        routed.append(Paragraph("Next, label them:", command=command))
     return Outline(
         Paragraph(answer),
         [Paragraph(audited, "quiet"), _figures(audit)],

@@ -33,6 +33,7 @@ _SIGNS = re.compile(
     r"|`[^`\n]{1,200}`",
     re.MULTILINE,
 )
+_LAID_OUT = re.compile(r"^(\t|  )\s*\S|\A\s*[{\[<]|[{};]$|\S {3,}\S", re.MULTILINE)
 _WORDS = re.compile(r"\w+|\s+|.", re.DOTALL)
 
 
@@ -64,6 +65,11 @@ def markdown(text: str) -> Markup | None:
         return None
     # The sanitiser takes only whole characters.
     return Markup(_SANITISER.clean(_PARSER.render(text.encode(errors="backslashreplace").decode())))
+
+
+def is_prose(text: str) -> bool:
+    """It needs no fixed-width font. In one, it would look worse than a rival's Markdown."""
+    return not _LAID_OUT.search(text[:_MOST_HIGHLIGHTED])
 
 
 class Run(NamedTuple):

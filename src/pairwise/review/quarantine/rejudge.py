@@ -15,7 +15,7 @@ from pairwise.records.judging.plans import Setup
 from pairwise.records.results.batch import JudgeResult, PairCounts, Parent, Result
 from pairwise.records.review.quarantines import Quarantine
 from pairwise.records.settings.candidates import Candidate, ModelCandidate, RecordedCandidate
-from pairwise.records.settings.tournament import Tournament
+from pairwise.records.settings.tournament import Budget, Tournament
 from pairwise.records.versions.history import BaselineFile
 from pairwise.review.quarantine.decisions import decided, rejected
 from pairwise.store.batches.quarantines import Successor
@@ -32,6 +32,8 @@ class Mended(NamedTuple):
     """Only `judge`, `panel`, `anchors` and `calibration` are taken from it."""
     anchors: tuple[Anchor, ...]
     baselines: BaselineFile | None
+    budget: Budget | None = None
+    """In place of the batch's own."""
 
 
 def rejudge(
@@ -107,6 +109,7 @@ def next_inputs(store: Store, batch: str, mended: Mended | None) -> Inputs:
     name, judge = next(iter(mended.tournament.judges.items()))
     taken = {key: getattr(mended.tournament, key) for key in ("panel", "anchors", "calibration")}
     taken["judge"] = judge.model_copy(update={"name": name})  # It may go by its tournament's name.
+    taken["budget"] = mended.budget or tournament.budget
     tournament = tournament.model_copy(update=taken)
     return inputs.model_copy(update={"tournament": tournament, "anchors": mended.anchors})
 

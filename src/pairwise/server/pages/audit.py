@@ -5,11 +5,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from pairwise.api import results, review
+from pairwise.api import pairs, results, review
 from pairwise.api.stores import StoreRef
+from pairwise.records.judging.calls import PairId
 from pairwise.records.review.audits import MAX_SAMPLE
 from pairwise.records.review.queue import Scope
+from pairwise.report.outline import Cell
 from pairwise.report.outlines.audit import audit_outline
+from pairwise.report.wording import short
 from pairwise.server.access import BatchId, OpenStore, Reader, Reviewer
 from pairwise.server.errors import Problem
 from pairwise.server.pages import links
@@ -43,6 +46,11 @@ def audit_form(
 def _show(
     request: Request, store: StoreRef, batch: str, problem: Problem | None = None
 ) -> Response:
+    def example(pair: PairId) -> Cell:
+        found = pairs.find_pair(batch, pair, store=store)
+        prompt = found and short(found.task.prompt, 100)
+        return Cell(prompt or short(pair.task), link=links.pair(batch, pair))
+
     audit = review.last_audit(batch, store=store)
     return render(
         request,
@@ -51,7 +59,7 @@ def _show(
         head=results.state(batch, store=store),
         audit=audit,
         link=OutlineLinks(batch, request.state.caller.role),
-        outline=audit and audit_outline(audit, link=partial(links.pair, batch)),
+        outline=audit and audit_outline(audit, example=example),
         scope=Scope(batch),
         most=MAX_SAMPLE,
     )

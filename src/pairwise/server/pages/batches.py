@@ -1,7 +1,6 @@
 """The list of batches, and a batch's first page: its progress, or its scorecard."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import islice
 from typing import Annotated, Any
@@ -18,14 +17,14 @@ from pairwise.records.results.scorecards import Scorecard
 from pairwise.records.service.submissions import Resumption
 from pairwise.records.service.tokens import Role
 from pairwise.records.versions.history import Status
-from pairwise.report.outline import Cell, Section
-from pairwise.report.outlines.scorecard import scorecard_outline
+from pairwise.report.outline import Cell
 from pairwise.report.wording import money
 from pairwise.server.access import BatchId, OpenService, OpenStore, Operator, Reader, find_batch
 from pairwise.server.errors import Problem
 from pairwise.server.pages import links
 from pairwise.server.pages.outline_links import OutlineLinks, Step
 from pairwise.server.pages.rendering import PAGE_SIZE, from_form, render, submitted, templates
+from pairwise.server.pages.scorecard_layout import laid_out
 
 router = APIRouter()
 
@@ -151,10 +150,11 @@ def _renderer(role: Role, *, gated: bool) -> Callable[[Scorecard], tuple[Markup,
     """The same function for the same arguments, since the service keeps what each one makes."""
 
     def html(card: Scorecard) -> tuple[Markup, bool]:
-        batch, outline = card.result.batch, scorecard_outline(card)
+        batch, (outline, steps) = card.result.batch, laid_out(card, role)
         page = templates.get_template("scorecard.html").render(
             card=card,
-            outline=replace(outline, sections=sorted(outline.sections, key=_place)),
+            outline=outline,
+            steps=steps,
             link=OutlineLinks(batch, role),
             gated=gated,
             explain=Step("Explain", links.batch(batch, "explain"), "operator"),
@@ -162,10 +162,3 @@ def _renderer(role: Role, *, gated: bool) -> Callable[[Scorecard], tuple[Markup,
         return Markup(page), any(each.status == "running" for each in card.explanations)
 
     return html
-
-
-def _place(section: Section) -> int:
-    """Where a candidate is worse, and how, come straight after the gates."""
-    if section.title in ("Failed checks", "Gates"):
-        return 0
-    return 1 if section.key.startswith(("by-tag", "explanation-")) else 2

@@ -6,11 +6,13 @@ from fastapi import APIRouter, Request, Response
 
 from pairwise.api import results
 from pairwise.api.judge_versions import stored_history, stored_judges
+from pairwise.api.quarantines import quarantine
 from pairwise.api.stores import StoreRef
 from pairwise.records.versions.history import JudgeUse
 from pairwise.records.versions.summaries import MethodBreak
 from pairwise.report.outline import Paragraph
 from pairwise.report.outlines.judge_history import history_outline
+from pairwise.report.outlines.quarantine import summary
 from pairwise.report.outlines.versions import judge_outline
 from pairwise.report.wording import percent
 from pairwise.server.access import OpenStore, Reader
@@ -37,12 +39,14 @@ def _last_check(name: str, store: StoreRef) -> Paragraph:
     last, found = ended[-1], ""
     if last.accuracy is not None:
         floor = results.settings(last.batch, store=store).calibration.min_accuracy
-        found = (
-            f" It got {percent(last.accuracy)} of the anchors right; the floor is {percent(floor)}."
-        )
+        found = f" It got {percent(last.accuracy)} of the known answers right"
+        found += f", and needs {percent(floor)}."
     failed = last.status in held
-    fate = "was quarantined" if failed else "passed its checks"
-    text = f"Its last batch, of {last.created:%Y-%m-%d}, {fate}.{found}"
+    fate = "passed its checks."
+    if failed:
+        troubles = quarantine(last.batch, store=store).judges
+        fate = " ".join(["was quarantined.", *map(summary, troubles)])
+    text = f"Its last batch, of {last.created:%Y-%m-%d}, {fate}{found}"
     return Paragraph(text, "bad" if failed else "", batch=last.batch)
 
 

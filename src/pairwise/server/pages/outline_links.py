@@ -66,6 +66,13 @@ class OutlineLinks:
                 return Step("Read the losses", links.batch(batch, "pairs", **query, result="lost"))
         return None
 
+    def who_can(self, text: str) -> str:
+        """For a sentence that asks for a setting or a command, which no button can stand for."""
+        if "`control: length`" in text:
+            return "An operator can choose that for a new batch."
+        asks = re.search(r"run:? `?pairwise |\b([Ss]et|[Cc]heck|[Rr]aise)\b[^.`]*`\w", text)
+        return "Whoever runs the service can do this." if asks else ""
+
     def step_in(self, text: str) -> Step | None:
         """For a sentence that quotes a command."""
         found = re.search(r"`(pairwise [a-z ]+)`", text)

@@ -95,6 +95,7 @@ def pairs_page(
         kinds={name: label for name, (label, _) in _KINDS.items()},
         found=pairs.list_pairs(batch, chosen.filter(), after=after, limit=PAGE_SIZE, store=store),
         result_of=_result,
+        winner_of=_winner,
         basis_of=_basis,
     )
 
@@ -116,14 +117,17 @@ def pair_page(
     if (found := pairs.find_pair(batch, pair, store=store)) is None:
         raise HTTPException(404, f"Batch {batch} has no such pair.")
     outcome = found.outcome
-    uncut = [exhibit_of(each, sys.maxsize) for each in found.outputs]
-    sides = uncut if whole else [exhibit_of(each, OUTPUT_CHARS) for each in found.outputs]
+    # By name, so that a candidate keeps its side from one pair to the next.
+    outputs = sorted(found.outputs, key=lambda each: each.candidate)
+    uncut = [exhibit_of(each, sys.maxsize) for each in outputs]
+    sides = uncut if whole else [exhibit_of(each, OUTPUT_CHARS) for each in outputs]
     return render(
         request,
         "pair.html",
         head=head,
         outcome=outcome,
         result=_result(outcome),
+        winner=_winner(outcome),
         basis=_basis(outcome),
         task=found.task,
         sides=sides,
@@ -139,6 +143,12 @@ def pair_page(
 def queue_form(_: Reviewer, store: OpenStore, batch: BatchId, pair: Pair) -> Response:
     item = pairs.queue_for_review(batch, pair, store=store)
     return go_to(links.page(f"/queue/{item}", batch=batch))
+
+
+def _winner(outcome: Outcome) -> str:
+    if outcome.score is None or outcome.score == 0.5:
+        return ""
+    return outcome.left if outcome.score > 0.5 else outcome.right
 
 
 def _result(outcome: Outcome) -> str:

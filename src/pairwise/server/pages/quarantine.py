@@ -47,14 +47,17 @@ def decide_form(
     number: Annotated[int, Form(ge=1, le=10**6)],
     reason: Annotated[str, Form()] = "",
     resume: Annotated[bool, Form()] = False,
+    judge: Annotated[str, Form(max_length=200)] = "",
 ) -> Response:
     def act() -> str:
         if not 0 < len(text := reason.replace("\r\n", "\n").strip()) <= MAX_REASON:
             raise InputError(f"Say why, in up to {MAX_REASON:,} characters. It stays on record.")
-        decision = QuarantineDecision(kind=kind, reason=text, number=number, resume=resume)
+        decision = QuarantineDecision(
+            kind=kind, reason=text, number=number, resume=resume, judge=judge or None
+        )
         return links.batch(service.decide(batch, decision, caller).batch)
 
-    return submitted(act, partial(_show, request, store, batch, typed={kind: reason}))
+    return submitted(act, partial(_show, request, store, batch, typed={kind: reason}, judge=judge))
 
 
 def _show(
@@ -66,9 +69,11 @@ def _show(
     provisional: bool = False,
     flips: int = FIRST_WRONG,
     typed: dict[str, str] | None = None,
+    judge: str = "",
 ) -> Response:
     view = quarantine(batch, store=store, provisional=provisional)
-    floor = results.settings(batch, store=store).calibration.min_accuracy
+    rules = results.settings(batch, store=store)
+    floor, own_judge = rules.calibration.min_accuracy, next(iter(rules.judges))
     outline = quarantine_outline(view, provisional=provisional, first=flips)
     return render(
         request,
@@ -81,6 +86,9 @@ def _show(
         outline=replace(outline, sections=[s for s in outline.sections if s.key != "decide"]),
         timelines={f"onset-{n}": _timeline(j.onset, floor) for n, j in enumerate(view.judges)},
         typed=typed or {},
+        offers=request.app.state.service.offers,
+        own_judge=own_judge,
+        chosen_judge=judge,
     )
 
 

@@ -27,13 +27,18 @@ def tournament_page(
     request: Request,
     store: OpenStore,
     name: str = "",
-    batch: str = "latest",
+    batch: str = "",
     before: str = "",
     after: str = "",
     last: Annotated[int, Query(ge=1, le=10_000)] = PAGE_SIZE,
 ) -> Response:
-    """Without a `name`, the tournament is that of `batch`."""
-    name = name or results.settings(find_batch(store, batch), store=store).name
+    """The tournament is that of `batch`, whose tabs stay in view, or else the one with `name`."""
+    head = (
+        None
+        if name and not batch
+        else results.state(find_batch(store, batch or "latest"), store=store)
+    )
+    name = results.settings(head.batch, store=store).name if head else name
     try:
         past = history(name, last=last, store=store)
     except NotFoundError:  # Its message names the store, which is not a caller's business.
@@ -50,9 +55,11 @@ def tournament_page(
         request,
         "tournament.html",
         name=name,
+        head=head,
         last=last,
         outline=replace(outline, beside=beside),
-        older=len(past.batches) == last and links.page("/tournament", name=name, last=2 * last),
+        older=len(past.batches) == last
+        and links.page("/tournament", name=name, batch=batch, last=2 * last),
         ranked=ranked[::-1],
         chosen=(before, after) if before and after else newest,
         comparison=_comparison(store, before, after) if before and after else None,

@@ -51,6 +51,7 @@ async def _form(_: Operator, request: Request, kind: UploadKind = "sheet") -> _F
             candidates=tuple(map(str, form.getlist("candidates"))),
             incumbent=text.get("incumbent", ""),
             missing=text.get("missing", "error"),
+            equal_length=bool(text.get("equal_length")),
         )
     key = text.get("key", "")[:100]
     return _Form(Upload(kind, files, outputs), choices, text.get("run", ""), key)
@@ -149,7 +150,7 @@ def _show(
         "upload.html",
         problem,
         kind=upload.kind,
-        offers=list(service.offers),
+        offers={name: f"{name} ({o.settings.judge.model})" for name, o in service.offers.items()},
         reading=reading,
         choices=reading.choices,
         errors=errors,
