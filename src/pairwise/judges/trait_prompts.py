@@ -4,6 +4,7 @@ A trait is a model's text about hostile outputs, so it goes into the next prompt
 fence, as data.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -22,6 +23,9 @@ TRAITS_A_CALL = 5
 MOST_TRAITS = 8
 MOST_CHARACTERS = 160
 SHOWN_BY = {"A": (True, False), "B": (False, True), "both": (True, True), "neither": (False, False)}
+
+_SUBJECT = re.compile(r"^(?:this|the) output (?:\.\.\. ?)?", re.IGNORECASE)
+"""Models often repeat the words that a trait is to complete."""
 
 Answer = tuple[str, ...] | Failure
 Texts = tuple[str, str, str]
@@ -110,6 +114,7 @@ def _read_traits(reply: str, shown: str) -> Answer:
         return Failure(kind="unparseable", detail="`traits` is not a list of texts")
     # On one line, a trait cannot pass for two.
     lines = (" ".join(SURROGATE.sub("\ufffd", each).split()).rstrip(". ") for each in given)
+    lines = (_SUBJECT.sub("", line) for line in lines)
     return tuple(line for line in lines if 0 < len(line) <= MOST_CHARACTERS)[:TRAITS_A_CALL]
 
 
