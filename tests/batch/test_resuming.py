@@ -1,7 +1,5 @@
 """What happens between two attempts at a batch must not slip into its ranking."""
 
-import re
-
 import pytest
 
 import pairwise
@@ -71,7 +69,8 @@ def test_judge_released_for_differing_from_its_baseline_reuses_no_verdict(with_n
     result = arena.resume()
     assert (order(result), result.pairs.reused) == (["poor", "new", "fair", "good"], 0)
     report = pairwise.render(pairwise.scorecard(result.batch, store=arena.store), "markdown")
-    assert re.search(r"is unchanged.*no, but released", report)
+    assert "no, but released: changed its verdicts on real pairs" in report
+    assert "passed the checks that were not waived" in report
 
 
 def test_failed_check_outlives_a_driver_that_could_not_store_the_quarantine(arena, monkeypatch):
