@@ -58,6 +58,11 @@ def _notes(result: Result, withheld: Sequence[str]) -> Iterator[str]:
     if result.rankings is None:
         left_out = f" Left out: {', '.join(withheld)}." * bool(withheld)
         yield f"Batch {result.batch} is {result.status}, so it publishes no ranking.{left_out}"
+    elif result.stopped_early:
+        yield (
+            "A ranking made again from these outcomes does not allow for the early stop, or for "
+            "tasks that were judged only for a tag."
+        )
     elif result.rankings.overall.adaptive:
         yield (
             "The adaptive schedule chose its pairs by their results. A ranking made again from "

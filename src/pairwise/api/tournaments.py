@@ -26,6 +26,7 @@ from pairwise.records.results.batch import Result
 from pairwise.records.service.driver_orders import Changes, Order, Submission
 from pairwise.records.settings.candidates import Functions
 from pairwise.records.settings.judges import Judge
+from pairwise.records.settings.tournament import StopRule
 from pairwise.store.store import Location, StoreRef, open_store
 from pairwise.writers.sheet_tournament import save_tournament
 
@@ -47,7 +48,8 @@ def run(
     yes: bool = False,
     wait: bool = True,
     progress: OnProgress | None = None,
-    stop: threading.Event | None = None,
+    stop: threading.Event | StopRule | None = None,
+    stop_rule: str | None = None,
     **settings: Any,
 ) -> Result:
     """Run a tournament as a new batch.
@@ -56,7 +58,7 @@ def run(
     pandas frame, or a list of dicts. A table needs `candidates`, the incumbent first, and a `judge`
     such as "openai:MODEL". A candidate is a column, or a function from the prompt to an output,
     plain or async. `settings` are `columns`, `missing`, `base_url`, `api_key_env`, `rubric`,
-    `max_calls`, `max_cost`, and any key of a tournament file. `save` writes that file.
+    `delivery`, `max_calls`, `max_cost`, and any key of a tournament file. `save` writes that file.
     `label` is a note to know the batch by.
 
     A quarantine or an outage is a result, not an error: look at `status`. `address` joins the Ray
@@ -64,8 +66,13 @@ def run(
     output or verdict of earlier batches. `yes` allows over 10,000 calls without a budget. Setting
     `stop` ends the run as `incomplete` once the calls in flight are stored. Without `wait`, so
     does a provider job that is running; `resume` collects it.
+
+    With a table, `stop="when_decided"` is the tournament file's key of that name. `stop_rule` says
+    the same where `stop` is an event.
     """
-    settings |= {"candidates": candidates, "judge": judge, "save": save}
+    if isinstance(stop, str):
+        stop, stop_rule = None, stop
+    settings |= {"candidates": candidates, "judge": judge, "save": save, "stop": stop_rule}
     prepared, functions = _prepare(tournament, settings, store, fresh, address, label)
     check_size(prepared.setup, yes)
     with checked_cluster(address, prepared.setup.tournament):
@@ -136,6 +143,7 @@ def resume(
     who: str | None = None,
     wait: bool = True,
     abandon_jobs: bool = False,
+    to_end: bool | None = None,
     progress: OnProgress | None = None,
     stop: threading.Event | None = None,
 ) -> Result:
@@ -146,9 +154,14 @@ def resume(
     `candidates` gives a batch its functions again, in another process than the one that began it.
     Without `wait`, it returns while provider jobs are running. `abandon_jobs` gives up those that
     are open, and pays for their requests again.
+
+    A batch that stopped early goes on to its last task, unless `to_end` or `wait` is False. With
+    `to_end`, it does so in any case, and so does one that has not stopped yet.
     """
     changes = changes_from(max_calls, max_cost, concurrency, exclude, accept_failures, reason, who)
-    changes = changes.model_copy(update={"wait": wait, "abandon_jobs": abandon_jobs})
+    changes = changes.model_copy(
+        update={"wait": wait, "abandon_jobs": abandon_jobs, "to_end": to_end}
+    )
     return _drive(batch, functions_in(candidates), changes, store, progress, stop, address=address)
 
 

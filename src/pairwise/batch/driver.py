@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 
 from pairwise.batch.attempt import Attempt
+from pairwise.batch.judging.early_stop import EarlyStop
 from pairwise.batch.judging.judge_run import Judging
 from pairwise.batch.judging.reuse import with_inheritance, withdraw_outdated
 from pairwise.batch.judging.state import BatchState
@@ -23,6 +24,7 @@ from pairwise.calls.budget import BudgetSpentError, Charge
 from pairwise.calls.transport import OnDemand
 from pairwise.errors import InputError, StoppedError
 from pairwise.ranking.schedules.fixed import Pairing, shuffled
+from pairwise.ranking.schedules.looks import ALL_TASKS
 from pairwise.records.judging.plans import Plan
 from pairwise.records.results.batch import Result
 
@@ -80,6 +82,8 @@ def _schedule_pairs(attempt: Attempt, members: Sequence[Member], entries: Entrie
     members = [with_inheritance(member, attempt, entries) for member in members]
     earlier = attempt.store.batches.plan(attempt.lease.batch)
     plan = earlier or _plan(attempt, entries, members)
+    if plan.looks and any(decision.kind == "judge_to_end" for decision in attempt.decisions):
+        plan = plan.model_copy(update={"reached": {ALL_TASKS: len(plan.looks) - 1}})
     rounds = Rounds(plan, attempt.tournament, entries, attempt.names)
     return BatchState(attempt, members, entries, plan, rounds, resumed=earlier is not None)
 
@@ -130,15 +134,18 @@ def _ask_what_is_open(state: BatchState) -> bool:
         passed = all(judging.judge(pairings) for judging in judgings)
         return passed and not attempt.jobs.unanswered
 
-    state.rounds.play(judge, lambda pairing: outcome_of(pairing, entries, replies).score)
+    if state.rounds.looks:
+        EarlyStop(state).play(judge)
+    else:
+        state.rounds.play(judge, lambda pairing: outcome_of(pairing, entries, replies).score)
     if passed and not state.rounds.unfinished:
         decided = list(filter(entries.can_fool, state.rounds))
         size = sample_size(len(decided), attempt.tournament.verifier_sample)
         sample = [decided[i] for i in shuffled(range(len(decided)), attempt.tournament.seed)[:size]]
         for judging in judgings:
             judging.judge_blind(sample)
-        for criterion in attempt.tournament.criteria:
-            judgings[0].grade(criterion, attempt.names)
+    for criterion in attempt.tournament.criteria if passed else ():
+        judgings[0].grade(criterion, attempt.names)
     return passed
 
 

@@ -61,6 +61,8 @@ class Context:
     """A pair's cut, or else whether the server's token counts show a context window."""
     in_jobs: bool = False
     """The pairs go into provider jobs, so nothing is interleaved. `Ask` is still live."""
+    may_stop_early: bool = False
+    """So `pairs` is only the most that it can come to."""
     waivers: Sequence[Waiver] = ()
     inherited: Inherited | None = None
     full_check: FullCheck | None = None

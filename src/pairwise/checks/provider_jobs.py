@@ -16,6 +16,7 @@ from pairwise.checks.check import Check, Context, Explanation, Fault, Finding, J
 from pairwise.checks.exact_tests import FALSE_ALARM, binomial_tail
 from pairwise.checks.planted.swapped_parts import FIRST_CALLS
 from pairwise.checks.questions import STRIKES, Case, evidence_of, misses
+from pairwise.ranking.schedules.looks import look_sizes
 from pairwise.records.base import digest
 from pairwise.records.judging.calls import IN_JOB, REQUESTS_PER_JOB_CHECK, Call
 from pairwise.records.judging.checks import PlannedCheck
@@ -64,6 +65,8 @@ class JobAnswers(Check):
         if not (context.in_jobs and context.pairs):
             return
         jobs = math.ceil(2 * context.pairs / _USUAL_JOB)
+        if context.may_stop_early:
+            jobs += len(look_sizes(context.pairs, in_jobs=True)) - 1
         critical = 2 * sum(anchor.critical for anchor in context.anchors)
         others = 2 * len(context.anchors) - critical
         parts = len(context.outputs.parts) * (

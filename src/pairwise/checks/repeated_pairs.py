@@ -28,6 +28,11 @@ SHIFTS_BY_NOISE = {1: 1 / 2, 2: 1 / 12}
 are shifts. docs/methods/drift.md derives both."""
 
 _BORDERLINE = 0.25  # a p-value; two shifts without any noise reach it
+_LEAST_REACHED = 100  # pairs, so that a large batch never opens with the check of a tiny one
+
+
+def _calls_for(pairs: int) -> int:
+    return min(max(pairs // 5, 6), MAX_PAIRS)
 
 
 class RepeatedPairs(Check):
@@ -48,18 +53,17 @@ class RepeatedPairs(Check):
         self._opened = False
         self._off = any(waiver.after_pairs for waiver in waived)
         """The judge is known to have changed in this batch, so comparing says nothing new."""
-        self._calls = min(max(context.pairs // 5, 6), MAX_PAIRS)
+        self._calls = _calls_for(context.pairs)
         """In the first look at a sample."""
         self._uses_earliest = len(self._kept) < self._calls
         # In a smaller batch, second answers would come too late to be of the same judge.
-        self._repeats_due = (
-            self._uses_earliest and context.pairs >= 10 * MAX_PAIRS and not self._off
-        )
+        large = context.pairs >= 10 * MAX_PAIRS and not context.may_stop_early
+        self._repeats_due = self._uses_earliest and large and not self._off
 
     def plan(self) -> Iterator[PlannedCheck]:
         kept = [entry.question for entry in self._kept.entries()[: self._calls]]
         own = min(self._calls, self._most_earliest())
-        yield planned("baseline's pairs", "opening", kept)
+        yield planned("baseline's pairs", "opening", kept[: self._calls_now()])
         yield planned("kept verdicts", "opening", self._inherited_calls())
         yield planned("earliest pairs", "during", own if self._repeats_due else 0)
         yield planned("baseline's pairs", "closing", kept)
@@ -70,15 +74,18 @@ class RepeatedPairs(Check):
         return (self._calls if self._repeats_due else 0) + (pauses + 2) * full
 
     def run(self, stage: Stage, ask: Ask) -> list[Finding]:
-        of_kept = MAX_PAIRS if self.context.doubted else self._calls
-        samples = [(self._kept, of_kept), (self._earliest, self._calls)]
+        size = self._calls_now()
+        samples = [
+            (self._kept, MAX_PAIRS if self.context.doubted else size),
+            (self._earliest, size),
+        ]
         if stage == "opening":
             self._opened = True
             # After a resume, a second answer may come from another judge than the first did.
             self._repeats_due &= not self._earliest
             # No check may have followed the last verdicts, and a judge that drifted can recover.
             last = Sample.of(reversed(self._before_resume), "just before the batch stopped")
-            samples.append((last, self._calls))
+            samples.append((last, size))
             if kept := self.context.inherited:
                 samples.append(
                     (Sample.of(kept.latest, f"batch {kept.batch}"), self._inherited_calls())
@@ -111,6 +118,12 @@ class RepeatedPairs(Check):
     def baseline(self) -> Mapping[str, object]:
         own = self._uses_earliest and len(self._earliest) > len(self._kept)
         return {"sample": (self._earliest if own else self._kept).record(with_earlier=own)}
+
+    def _calls_now(self) -> int:
+        """A batch that may stop early is checked as one of the size that it has reached."""
+        if not self.context.may_stop_early:
+            return self._calls
+        return min(_calls_for(max(self.context.pairs_sent, _LEAST_REACHED)), self._calls)
 
     def _most_earliest(self) -> int:
         return 2 * min(MAX_PAIRS, self.context.pairs) if self._uses_earliest else 0

@@ -12,10 +12,18 @@ from pydantic import ValidationError
 from pairwise.batch.attempt import Attempt
 from pairwise.batch.driver import run_batch
 from pairwise.batch.imported import check_may_run
+from pairwise.batch.judging.version_state import members_of
 from pairwise.batch.outputs.functions import require_functions
 from pairwise.batch.plan.preflight import needs_of, preflight
 from pairwise.calls.controls import OnProgress
-from pairwise.errors import InputError, PairwiseError, StoppedError, StoreError, cause_of
+from pairwise.errors import (
+    ConflictError,
+    InputError,
+    PairwiseError,
+    StoppedError,
+    StoreError,
+    cause_of,
+)
 from pairwise.launch.webhook import Webhook
 from pairwise.readers.inputs.tournament import dotted
 from pairwise.records.judging.plans import Setup
@@ -50,7 +58,8 @@ def attempt(
         batch = opened.batches.find(batch)
         decided = _decisions(opened, batch, changes)
         result = opened.batches.result(batch)
-        if result.status not in ("queued", "running", "incomplete") and not decided:
+        reopens = _reopens(result, changes)
+        if result.status not in ("queued", "running", "incomplete") and not (decided or reopens):
             return result_of(opened, batch)
         check_may_run(batch, opened)
         require_functions(batch, opened, changes.exclude)
@@ -62,6 +71,10 @@ def attempt(
             del inputs
             stack.enter_context(checked_cluster(address, setup.tournament))
         webhook, ended = Webhook.from_environment(batch), None
+        if reopens:
+            result = _reopen(opened, batch, changes)
+        else:
+            decided += _to_end(result, setup, changes)
         try:
             with opened.lease(batch, launched=launched) as lease:
                 opened.batches.amend(lease, setup, decided)
@@ -107,9 +120,44 @@ def check_changes(store: Store, batch: str, changes: Changes) -> None:
 
 def enqueue_changed(store: Store, batch: str, changes: Changes) -> Changes:
     """Queue a batch with its new limits and without those left out. Returns the driver's part."""
-    excluded = [each for each in _decisions(store, batch, changes) if each.kind == "exclude"]
-    store.batches.enqueue(batch, _amended(store.batches.setup(batch), changes), excluded)
-    return changes.model_copy(update={"exclude": ()})
+    decided = [each for each in _decisions(store, batch, changes) if each.kind == "exclude"]
+    setup = _amended(store.batches.setup(batch), changes)
+    if _reopens(result := store.batches.result(batch), changes):
+        _reopen(store, batch, changes)
+    else:
+        decided += _to_end(result, setup, changes)
+    store.batches.enqueue(batch, setup, decided)
+    return changes.model_copy(update={"exclude": (), "to_end": False})
+
+
+def _reopens(result: Result, changes: Changes) -> bool:
+    """Without `wait`, a resume polls for provider jobs, and must not undo what they saved."""
+    return result.stopped_early and (changes.wait if changes.to_end is None else changes.to_end)
+
+
+def _reopen(store: Store, batch: str, changes: Changes) -> Result:
+    """The ranking is not given up for an attempt that is sure to be quarantined."""
+    setup, decisions = store.batches.setup(batch), store.batches.decisions(batch)
+    for member in members_of(setup.model_copy(update={"fresh": True}), store, decisions):
+        if member.changed:
+            raise ConflictError(
+                f'Batch {batch} cannot go on: its version of judge "{member.name}" is no longer '
+                "the approved one.\nRun the tournament again, without `stop`."
+            )
+    store.batches.reopen(batch, _judge_to_end(changes))
+    return store.batches.result(batch)
+
+
+def _to_end(result: Result, setup: Setup, changes: Changes) -> list[Decision]:
+    """For a batch that has not stopped yet."""
+    known = any(decision.kind == "judge_to_end" for decision in result.decisions)
+    wanted = changes.to_end and setup.tournament.stop == "when_decided"
+    return [_judge_to_end(changes)] if wanted and not known else []
+
+
+def _judge_to_end(changes: Changes) -> Decision:
+    who, reason = changes.who or getpass.getuser(), changes.reason or "None was given."
+    return Decision(kind="judge_to_end", who=who, reason=reason, at=datetime.now(UTC))
 
 
 @contextmanager

@@ -25,10 +25,19 @@ class Estimates:
     error: Floats
     """Standard errors; NaN where there are too few tasks for one."""
     freedom: Floats
+    risk_share: float = 1
+    """Of every risk, the part that is left for these data, as one of several looks at them."""
 
     @classmethod
     def from_variances(
-        cls, value: Floats, *, measured: Floats, modelled: Floats, per_task: Floats, tasks: Floats
+        cls,
+        value: Floats,
+        *,
+        measured: Floats,
+        modelled: Floats,
+        per_task: Floats,
+        tasks: Floats,
+        risk_share: float = 1,
     ) -> Self:
         """Start from the variance `measured` between tasks, and allow for tasks not yet seen.
 
@@ -45,10 +54,11 @@ class Estimates:
         evenness = np.maximum(1 - np.abs(value) / 2, 0)
         variance = np.maximum(unbiased + evenness * floor / 4, floor)
         # Rounded, so that thousands of pairs share a few quantiles, which are slow to compute.
-        return cls(value, np.sqrt(variance), np.maximum(tasks - 1, 1).round(6).round(1))
+        freedom = np.maximum(tasks - 1, 1).round(6).round(1)
+        return cls(value, np.sqrt(variance), freedom, risk_share)
 
     def __getitem__(self, index: int | slice | Ints) -> "Estimates":
-        return Estimates(self.value[index], self.error[index], self.freedom[index])
+        return Estimates(self.value[index], self.error[index], self.freedom[index], self.risk_share)
 
     def margin(self, alpha: float = ALPHA) -> Floats:
         """Half the width of a two-sided interval.
@@ -57,7 +67,7 @@ class Estimates:
         `quantile * error`, it does not balloon as a candidate nears a clean sweep.
         """
         freedoms, positions = np.unique(self.freedom, return_inverse=True)
-        quantile = stdtrit(freedoms, 1 - alpha / 2)[positions]
+        quantile = stdtrit(freedoms, 1 - self.risk_share * alpha / 2)[positions]
         margin: Floats = 2 * np.arcsinh(quantile * self.error / 2)
         return margin
 
@@ -68,7 +78,8 @@ class Estimates:
 
     def chance(self) -> Floats:
         """One-sided p-values for "no more than zero"; 1 where there is no interval."""
-        chance: Floats = np.nan_to_num(stdtr(self.freedom, -self.statistic()), nan=1.0)
+        tail = stdtr(self.freedom, -self.statistic()) / self.risk_share
+        chance: Floats = np.minimum(np.nan_to_num(tail, nan=1.0), 1)
         return chance
 
 

@@ -28,7 +28,7 @@ def find_leader(names: list[str], scale: Scale) -> Leader:
         candidate=names[best],
         rival=names[rival],
         separated=False,
-        more_tasks=_more_tasks(float(gaps.statistic()[rival]), tasks),
+        more_tasks=_more_tasks(float(gaps.statistic()[rival]), tasks, ALPHA * gaps.risk_share),
     )
 
 
@@ -93,12 +93,12 @@ def list_names(names: tuple[str, ...] | list[str], most: int = 6) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
 
 
-def _more_tasks(statistic: float, tasks: int) -> int | None:
+def _more_tasks(statistic: float, tasks: int, alpha: float) -> int | None:
     if not statistic > 0:
         return None
-    more = tasks * ((errors_to_detect(tasks) / statistic) ** 2 - 1)
+    more = tasks * ((errors_to_detect(tasks, alpha) / statistic) ** 2 - 1)
     # The t quantile falls as tasks are added; one more pass takes that in.
-    more = tasks * ((errors_to_detect(tasks + more) / statistic) ** 2 - 1)
+    more = tasks * ((errors_to_detect(tasks + more, alpha) / statistic) ** 2 - 1)
     if more > MOST_TASKS:
         return None
     more = max(more, 1)

@@ -1,7 +1,7 @@
 """Outcomes as arrays of numbers, ordered so that everything after is a pass over blocks."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple, Self
 
@@ -44,6 +44,8 @@ class Outcomes:
     differences: dict[str, Floats]
     """By feature: `first`'s minus `second`'s, and NaN where either is unknown."""
     labels: Labels | None = None
+    risk_share: float = 1
+    """Under 1 where these outcomes are one of several looks at a batch."""
 
     @classmethod
     def arrange(
@@ -105,7 +107,7 @@ class Outcomes:
         return self.first[rows].astype(np.intp) * self.candidates + self.second[rows]
 
 
-def encode(frame: pl.DataFrame) -> tuple[list[str], Outcomes]:
+def encode(frame: pl.DataFrame, risk_share: float = 1) -> tuple[list[str], Outcomes]:
     """The candidates' names, and the outcomes with each name replaced by its index."""
     names, left, right = _number_candidates(frame)
     score = frame["score"].cast(pl.Float64).to_numpy()
@@ -117,7 +119,8 @@ def encode(frame: pl.DataFrame) -> tuple[list[str], Outcomes]:
         if {f"left_{feature}", f"right_{feature}"} <= set(frame.columns)
     }
     task, labels = number_tasks(frame), _labels(frame)
-    return names, Outcomes.arrange(len(names), task, left, right, score, differences, labels)
+    outcomes = Outcomes.arrange(len(names), task, left, right, score, differences, labels)
+    return names, replace(outcomes, risk_share=risk_share)
 
 
 def _labels(frame: pl.DataFrame) -> Labels | None:

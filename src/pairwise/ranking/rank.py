@@ -1,5 +1,6 @@
 """From outcomes to a ranking."""
 
+from collections.abc import Callable
 from itertools import groupby
 
 import polars as pl
@@ -29,6 +30,7 @@ def rank_outcomes(
     control: Control | None = None,
     adaptive: AdaptiveResult | None = None,
     reference: str | None = None,
+    risk_share: float = 1,
 ) -> Ranking:
     """Rank the candidates in `frame`, which has one row per outcome.
 
@@ -36,13 +38,14 @@ def rank_outcomes(
     each of `text_features` with the prefixes `left_` and `right_`; a null there counts as no
     difference. If an adaptive schedule chose the pairs, pass its result: it decides the leader.
     `human` is people's score for `left` on a random sample of the rows, and null on the others.
-    `reference` is the candidate whose rating is 1000.
+    `reference` is the candidate whose rating is 1000. `risk_share` is that of the look at which a
+    batch stopped.
     """
     if frame.is_empty():
         summary = "There are no outcomes to rank."
         return Ranking(summary=summary, ranking=(), leader=None, outcomes=0, tasks=0, prior=PRIOR)
 
-    names, outcomes = encode(frame)
+    names, outcomes = encode(frame, risk_share)
     pairs = tally(outcomes)
     fit = fit_strengths(pairs, len(names))
     raw = measure(outcomes, fit)
@@ -104,6 +107,7 @@ def rank_by(
     *,
     control: Control | None = None,
     reference: str | None = None,
+    risk_share: Callable[[str], float] = lambda value: 1,
 ) -> dict[str, Ranking]:
     """A ranking for each value of `column`, such as a tag or a rubric dimension.
 
@@ -118,7 +122,9 @@ def rank_by(
         return {}
     parts = frame.drop_nulls(column).partition_by(column, as_dict=True)
     return {
-        str(key[0]): rank_outcomes(parts[key], control=control, reference=reference)
+        str(key[0]): rank_outcomes(
+            parts[key], control=control, reference=reference, risk_share=risk_share(str(key[0]))
+        )
         for key in sorted(parts)
     }
 

@@ -17,7 +17,9 @@ from numpy.typing import NDArray
 from scipy.special import betainc, betaln
 
 from pairwise.ranking.intervals import ALPHA, Floats, Ints
+from pairwise.ranking.schedules.looks import LAST_LOOK_SHARE
 from pairwise.records.judging.outcomes import Outcome
+from pairwise.records.results.stopping import Stopping, risk_share
 from pairwise.records.results.tags import TagComparison, TagResult, TagVerdict
 
 _HALVINGS = 14
@@ -31,37 +33,53 @@ def compare_tags(
     others: Sequence[str],
     *,
     sequential: bool = False,
+    stopping: Stopping | None = None,
     chosen: bool = False,
 ) -> TagComparison:
     """`tags` are by task.
 
-    `sequential`: the batch stopped on what it saw. `chosen`: these outcomes chose `against`, so
-    any two candidates might have been compared.
+    `sequential`: an adaptive schedule chose the pairs. `stopping`: the looks at which the tags
+    stopped. `chosen`: these outcomes chose `against`, so any two candidates might have been
+    compared.
     """
     sizes = Counter(tag for own in tags.values() for tag in own)
     scores: dict[tuple[str, str], list[float]] = {(n, t): [] for n in others for t in sorted(sizes)}
     for (name, task), score in task_scores(outcomes, against).items():
         for tag in tags.get(task, ()):
-            scores.get((name, tag), []).append(score)
+            if stopping is None or stopping.has(task, tag):
+                scores.get((name, tag), []).append(score)
 
     # What counts as a test must not depend on the outcomes, as a sequential batch's tasks do.
-    possible = [sizes[tag] if sequential else len(own) for (_, tag), own in scores.items()]
-    tests = _count_tests(possible, (len(others) + 1) / 2 if chosen else 1, sequential)
-    needed = _min_tasks(tests, sequential)
-    test = _SignTest.of(list(scores.values()), tests, sequential)
+    varies = sequential or stopping is not None
+    possible = [sizes[tag] if varies else len(own) for (_, tag), own in scores.items()]
+    shares = [risk_share(stopping, tag) for _, tag in scores]
+    most = max(LAST_LOOK_SHARE, risk_share(stopping))
+    tests = _count_tests(possible, (len(others) + 1) / 2 if chosen else 1, sequential, most)
+    needed = {share: _min_tasks(tests / share, sequential) for share in {most, *shares}}
+    test = _SignTest.of(list(scores.values()), tests / np.array(shares), sequential)
     bounds = zip(1 - test.mirrored().upper_bounds(), test.upper_bounds(), strict=True)
     results = [
-        _result(name, tag, against, own, float(low), float(high), needed)
-        for ((name, tag), own), (low, high) in zip(scores.items(), bounds, strict=True)
+        _result(name, tag, against, own, float(low), float(high), needed[share])
+        for ((name, tag), own), (low, high), share in zip(
+            scores.items(), bounds, shares, strict=True
+        )
     ]
+    small = {each.tag for each in results if each.verdict == "too_few_to_tell"}
     return TagComparison(
         against=against,
         tags=len(sizes),
         tests=tests,
-        min_tasks=needed,
-        small_tags=len({each.tag for each in results if each.verdict == "too_few_to_tell"}),
+        min_tasks=max((needed[risk_share(stopping, tag)] for tag in small), default=needed[most]),
+        small_tags=len(small),
         results=tuple(sorted(results, key=_order)),
     )
+
+
+def left_open(results: Iterable[TagResult], stopping: Stopping | None) -> list[str]:
+    """The tags on which the tasks that were left out could still show a regression."""
+    if stopping is None:
+        return []
+    return [r.tag for r in results if r.verdict != "better" and stopping.look(r.tag).last_place]
 
 
 def task_scores(outcomes: Iterable[Outcome], against: str) -> dict[tuple[str, str], float]:
@@ -75,9 +93,11 @@ def task_scores(outcomes: Iterable[Outcome], against: str) -> dict[tuple[str, st
     return {key: round(sum(own) / len(own), 9) for key, own in trials.items()}
 
 
-def is_worse(scores: Sequence[float], tests: int, *, sequential: bool = False) -> bool:
+def is_worse(
+    scores: Sequence[float], tests: int, *, sequential: bool = False, risk_share: float = 1
+) -> bool:
     """Whether these tasks' scores would be a regression, as one of so many `tests`."""
-    return bool(_SignTest.of([scores], tests, sequential).upper_bounds()[0] <= 0.5)
+    return bool(_SignTest.of([scores], tests / risk_share, sequential).upper_bounds()[0] <= 0.5)
 
 
 @dataclass(frozen=True)
@@ -87,11 +107,11 @@ class _SignTest:
     scores: Floats
     group: Ints
     groups: int
-    level: float
+    level: Floats | float
     sequential: bool
 
     @classmethod
-    def of(cls, groups: Sequence[Sequence[float]], tests: int, sequential: bool) -> Self:
+    def of(cls, groups: Sequence[Sequence[float]], tests: Floats | float, sequential: bool) -> Self:
         scores = np.array([score for own in groups for score in own], dtype=np.float64)
         group = np.repeat(np.arange(len(groups)), np.array(list(map(len, groups)), dtype=np.intp))
         return cls(scores, group, len(groups), ALPHA / 2 / tests, sequential)
@@ -114,7 +134,7 @@ class _SignTest:
         wins = np.bincount(self.group, np.maximum(self.scores - rate, 0) / (1 - rate), self.groups)
         losses = np.bincount(self.group, np.maximum(rate - self.scores, 0) / rate, self.groups)
         counts = wins.astype(np.float64), losses.astype(np.float64)
-        return np.asarray(_log_p(*counts, rates, self.sequential) <= math.log(self.level))
+        return np.asarray(_log_p(*counts, rates, self.sequential) <= np.log(self.level))
 
 
 def _log_p(
@@ -129,17 +149,19 @@ def _log_p(
         return np.asarray((wins + 1) * np.log(rate) + losses * np.log1p(-rate) - mass)
 
 
-def _min_tasks(tests: int, sequential: bool) -> int:
+def _min_tasks(tests: float, sequential: bool) -> int:
     level = math.log(ALPHA / 2 / tests)
     return next(tasks for tasks in count(1) if _log_p(0, tasks, 0.5, sequential) <= level)
 
 
-def _count_tests(tasks: Sequence[int], weight: float, sequential: bool) -> int:
+def _count_tests(tasks: Sequence[int], weight: float, sequential: bool, share: float) -> int:
     """Tarone's correction: a comparison that could never be flagged takes no share of the risk."""
     sizes = np.array(tasks, dtype=np.intp)
 
     def suffices(tests: int) -> bool:
-        return bool(weight * np.count_nonzero(sizes >= _min_tasks(tests, sequential)) <= tests)
+        return bool(
+            weight * np.count_nonzero(sizes >= _min_tasks(tests / share, sequential)) <= tests
+        )
 
     return bisect_left(range(math.ceil(weight * len(sizes)) + 1), True, lo=1, key=suffices)
 

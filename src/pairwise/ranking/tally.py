@@ -23,6 +23,7 @@ class Tally:
     effective_tasks: Floats
     scatter: Floats
     """The sum over tasks of the squared gap between the task's score and its expected score."""
+    risk_share: float = 1
 
     def log_odds(self) -> Estimates:
         """Each pair's win rate on its own, under the same prior as the ratings."""
@@ -34,6 +35,7 @@ class Tally:
             modelled=1 / information,
             per_task=self.outcomes / self.effective_tasks,
             tasks=self.effective_tasks,
+            risk_share=self.risk_share,
         )
 
     def win_rates(self, alpha: float = ALPHA) -> tuple[Floats, Floats, Floats]:
@@ -63,7 +65,7 @@ def tally(outcomes: Outcomes) -> Tally:
     rate = _with_prior(s, n)
     scatter = np.maximum(ss - 2 * rate * ns + rate**2 * nn, 0)
     first, second = np.divmod(met, outcomes.candidates)
-    return Tally(first, second, n, s, wins, losses, tasks, n**2 / nn, scatter)
+    return Tally(first, second, n, s, wins, losses, tasks, n**2 / nn, scatter, outcomes.risk_share)
 
 
 def _with_prior(score: Floats, outcomes: Floats) -> Floats:

@@ -69,10 +69,12 @@ def measure(outcomes: Outcomes, fit: Fit, covariates: Floats | None = None) -> S
 
     sizes = np.bincount(outcomes.task).astype(np.float64) if len(effects) else np.ones(1)
     scatter, moments = sum_over_tasks(outcomes, residuals, covariates)
-    return scale_from(fit, scatter, moments, sizes)
+    return scale_from(fit, scatter, moments, sizes, outcomes.risk_share)
 
 
-def scale_from(fit: Fit, scatter: Floats, moments: Floats, sizes: Floats) -> Scale:
+def scale_from(
+    fit: Fit, scatter: Floats, moments: Floats, sizes: Floats, risk_share: float = 1
+) -> Scale:
     """From the sums of `sum_over_tasks`. The effects' errors need `sizes`, each task's outcomes."""
     count, (tasks, played, played_squared) = len(fit.group), moments
     measured = fit.covariance @ scatter @ fit.covariance
@@ -88,6 +90,7 @@ def scale_from(fit: Fit, scatter: Floats, moments: Floats, sizes: Floats) -> Sca
         modelled=variances_of_gaps(fit.covariance[:count, :count]),
         per_task=np.minimum.outer(per_task, per_task),
         tasks=np.minimum.outer(effective, effective) * comparable,
+        risk_share=risk_share,
     )
 
     # A strength is this share of a log-odds: the gap to the mean of the others in the group.
@@ -98,6 +101,7 @@ def scale_from(fit: Fit, scatter: Floats, moments: Floats, sizes: Floats) -> Sca
         modelled=fit.covariance.diagonal()[:count] / share**2,
         per_task=per_task,
         tasks=effective,
+        risk_share=risk_share,
     )
     margins = share * to_others.margin(ALPHA)
 
@@ -108,6 +112,7 @@ def scale_from(fit: Fit, scatter: Floats, moments: Floats, sizes: Floats) -> Sca
         modelled=fit.covariance.diagonal()[count:],
         per_task=overall_per_task,
         tasks=sizes.sum() / overall_per_task,
+        risk_share=risk_share,
     )
     return Scale(strengths, fit.group, tasks.astype(np.intp), margins, gaps, effects)
 

@@ -47,7 +47,7 @@ def _line(store: Store, stored: StoredBatch | HistoryLine, approvals: Approvals)
         result = result_of(store, stored.result.batch)  # With what people say of it today.
     else:
         result = approvals.added_to(stored.result, stored.setup.baselines)
-    against = rules.reference or rules.opponent
+    against, stopping = rules.reference or rules.opponent, result.stopping
     people = result.rankings and result.rankings.overall.people
     past = PastBatch(
         batch=result.batch,
@@ -59,6 +59,7 @@ def _line(store: Store, stored: StoredBatch | HistoryLine, approvals: Approvals)
         against=against,
         measure="rating" if rules.reference else "win_rate",
         scores=tuple(_scores(result, against, rated=bool(rules.reference))),
+        stopped_after=stopping.overall.tasks if stopping and stopping.early else None,
         uninformative=bool(result.uninformative),
         gate=kept_verdict(store, result, rules, stored.gate_verdict, stored.labels),
         judge_version=result.judge.version,
@@ -110,8 +111,8 @@ def _scores(result: Result, against: str, *, rated: bool) -> Iterator[Score]:
         yield Score(
             candidate=name,
             value=value,
-            low=None if result.stopped_on_results else low,
-            high=None if result.stopped_on_results else high,
+            low=None if result.is_adaptive else low,
+            high=None if result.is_adaptive else high,
             worse_on=tuple(each.tag for each in result.regressions if each.candidate == name),
         )
 

@@ -7,6 +7,7 @@ from pairwise.ranking.regressions import is_worse, task_scores
 from pairwise.readers.problems import short
 from pairwise.records.results.batch import Result
 from pairwise.records.results.comparisons import Changes, Reversal, Reversals
+from pairwise.records.results.stopping import overall_sample, risk_share
 from pairwise.store.store import Store
 
 _PROMPT_CHARS = 200
@@ -25,13 +26,16 @@ def reversals_between(
     if len(changes.added) == len(changes.removed) == 1:  # Such as v3 in the place of v2.
         earlier[changes.added[0]] = changes.removed[0]
     old, new = (
-        task_scores(store.outcomes.of_candidate(batch, opponent), opponent)
-        for batch in (before, after)
+        task_scores(
+            overall_sample(store.outcomes.of_candidate(r.batch, opponent), r.stopping), opponent
+        )
+        for r in (first, second)
     )
     prompts = {task.id: task.prompt for task in store.batches.tasks(before)}
     tasks = [task for task in store.batches.tasks(after) if prompts.get(task.id) == task.prompt]
-    sequential = first.stopped_on_results or second.stopped_on_results
-    clear = partial(is_worse, tests=len(earlier), sequential=sequential)
+    sequential = first.is_adaptive or second.is_adaptive
+    share = risk_share(first.stopping) * risk_share(second.stopping)  # Any two looks can meet.
+    clear = partial(is_worse, tests=len(earlier), sequential=sequential, risk_share=share)
     for name, then in earlier.items():
         both = [
             (task, old[then, task.id], new[name, task.id])

@@ -19,5 +19,8 @@ def result_of(store: Store, batch: str) -> Result:
     pairs = result.pairs
     judged = store.calls.verdict_count(result.batch, result.judge.name) // 2 + pairs.identical
     pending = max(pairs.planned - pairs.decided_by_verifier - judged, 0)
-    pairs = pairs.model_copy(update={"judged": judged, "failed": 0, "pending": pending})
+    planned = pairs.decided_by_verifier + judged + pending  # A schedule in rounds grows.
+    pairs = pairs.model_copy(
+        update={"planned": planned, "judged": judged, "failed": 0, "pending": pending}
+    )
     return result.model_copy(update={"pairs": pairs, "spend": spend})

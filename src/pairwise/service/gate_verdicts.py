@@ -22,7 +22,7 @@ def gate_verdicts(
     # A calibration grows too old by the day.
     credentials = store.history.credentials_stamp(), f"{datetime.now(UTC):%F %H}"
     for each in batches:
-        stamp = each.created, credentials
+        stamp = each.created, credentials, each.headline  # A batch that stopped early may go on.
         ranked = each.status in ("trusted", "released")
         yield (
             each,

@@ -27,7 +27,7 @@ DEFAULT_CEILING = Budget(max_calls=10_000)
 SUBMITTED = "(submitted)"
 """Stands where a tournament file has the path of its tasks or outputs."""
 
-_CALLERS_KEYS = ("incumbent", "schedule", "seed", "control", "trials", "gates")
+_CALLERS_KEYS = ("incumbent", "schedule", "stop", "seed", "control", "trials", "gates")
 _NO_DATA = {
     "tasks": SUBMITTED,
     "candidates": [{"name": name, "outputs": SUBMITTED} for name in "AB"],

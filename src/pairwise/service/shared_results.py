@@ -82,6 +82,7 @@ def stamped(store: Store, result: Result) -> Ranked:
         store.queue.label_count(result.batch),
         *((each.created, each.status) for each in store.explanations.of(result.batch)),
         result.people,
+        result.stopped_early,
         *(judge.approved for judge in result.judges),
         *(mark and (mark.at, (now - mark.at).days) for mark in marks),
     )
@@ -102,7 +103,8 @@ def shared_scorecard(store: Store, batch: str, render: Callable[[Scorecard], T])
     if store.batches.status(batch) not in ("trusted", "released"):
         card, found = Scorecard.of(result_of(store, batch)), store.explanations.of(batch)
         return render(card.model_copy(update={"explanations": found})), True
-    ranked = stamped(store, with_people(with_credentials(_final(store, batch), store), store))
+    final = _final(store, batch, repr(store.outcomes.stamp(batch)))
+    ranked = stamped(store, with_people(with_credentials(final, store), store))
     whole: Future[T] = ranked.once(_whole, render, ranked.checked(), ranked.revised())
     if wait([whole], _PATIENCE_SECONDS).done:
         return whole.result(), True
@@ -130,6 +132,6 @@ def _checked(store: Store, result: Result) -> Checked:
 
 
 @lru_cache(maxsize=16)
-def _final(store: Store, batch: str) -> Result:
-    """Nothing writes to a batch once it has a ranking."""
+def _final(store: Store, batch: str, _stamp: str) -> Result:
+    """A ranking changes only if a batch that stopped early goes on."""
     return with_missing_regressions(store.batches.result(batch), store)

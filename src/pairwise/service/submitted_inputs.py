@@ -16,7 +16,7 @@ from pairwise.records.service.submissions import MAX_OUTPUTS, Submission, Submit
 from pairwise.records.settings.tournament import Budget, Tournament
 from pairwise.service.offered_judges import SUBMITTED, Offer
 
-_AS_GIVEN = {"name", "incumbent", "schedule", "seed", "control", "gates"}
+_AS_GIVEN = {"name", "incumbent", "schedule", "stop", "seed", "control", "gates"}
 
 
 def inputs_of(submission: Submission, offer: Offer, anchors: Sequence[Anchor]) -> Inputs:

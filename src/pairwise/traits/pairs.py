@@ -57,10 +57,12 @@ def read_pairs(
     for stored in store.outputs.of(batch):
         if stored.candidate in outputs:
             outputs[stored.candidate][stored.output.task_id, stored.output.trial] = stored.output
+    stopping = store.batches.result(batch).stopping
     scores = {
         (each.task, each.trial): each.score if each.left == names[0] else 1 - each.score
         for each in (store.outcomes.each(batch) if with_scores else ())
         if each.score is not None and {each.left, each.right} == outputs.keys()
+        if stopping is None or stopping.has(each.task)
     }
     first, second = outputs.values()
     shared = sorted(

@@ -21,6 +21,7 @@ from pairwise.rater_agreement.reliability import cohen_kappa
 from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.judging.checks import CheckPlan, JudgeHealth, PlannedCheck
 from pairwise.records.judging.outcomes import Outcome
+from pairwise.records.results.stopping import overall_sample
 from pairwise.records.settings.tournament import VerifierSample
 from pairwise.records.versions.overlaps import Overlap, OverlapPlan, RatingShift
 from pairwise.store.store import Store
@@ -46,7 +47,8 @@ class Overlapping:
         name, replies = self._earlier.name, Replies()
         for call in store.calls.of(batch, judge=name):
             replies.add(call)
-        scheduled = sorted(entries.pairing(o.pair) for o in store.batches.outcomes(batch))
+        stored = overall_sample(store.batches.outcomes(batch), result.stopping)
+        scheduled = sorted(entries.pairing(o.pair) for o in stored)
         outcomes = [outcome_of(pairing, entries, {name: replies}) for pairing in scheduled]
         self._before = _sample([o for o in outcomes if o.score is not None], size, result.seed)
         self._pairings = [entries.pairing(o.pair) for o in self._before if o.basis == "judge"]

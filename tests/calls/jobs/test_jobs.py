@@ -347,3 +347,19 @@ def test_delivery_that_cannot_work_is_refused(openai, settings, message):
     openai.judge.update(settings)
     with pytest.raises(pairwise.InputError, match=message):
         openai.dry_run()
+
+
+def test_stop_when_decided_takes_growing_rounds_whoever_collects_them(openai):
+    openai.field({"old": 5, "new": lambda n: 1 if n % 10 < 3 else 9}, tasks=150)
+    openai.settings.update(stop="when_decided", incumbent="old", gates=[{"win_rate_above": "35%"}])
+    result = openai.run(wait=False)
+    while result.status == "incomplete":
+        result = openai.resume(wait=False)
+    assert (result.status, result.stopping.overall.tasks) == ("trusted", 50)
+    assert openai.resume(wait=False).stopped_early
+    result = openai.resume(wait=False, to_end=True)
+    while result.status == "incomplete":
+        result = openai.resume(wait=False)
+    assert [asked_in(job, "real task") for job in openai.server.jobs] == [100, 200]
+    assert all(asked_in(job, "anchor task") for job in openai.server.jobs)
+    assert (result.pairs.judged, pairs_billed(openai.server)) == (150, [1] * 300)

@@ -24,6 +24,12 @@ class Replies:
     def __init__(self) -> None:
         self.marks: dict[str, Mark] = {}
         self.failures: dict[str, Failure] = {}
+        self._priced_pair_calls, self._pair_cost = 0, 0.0
+
+    @property
+    def mean_pair_cost(self) -> float | None:
+        """Of one call on a pair. None unless some were paid for, at a known price."""
+        return self._pair_cost / self._priced_pair_calls if self._priced_pair_calls else None
 
     def add(self, call: Call) -> None:
         key, reply = call.key, call.reply
@@ -34,6 +40,9 @@ class Replies:
             self.failures[key] = reply
             return
         self.failures.pop(key, None)
+        if call.purpose == "pair" and call.sent and call.cost is not None:
+            self._priced_pair_calls += 1
+            self._pair_cost += call.cost
         if isinstance(reply, Grade):
             score, dimensions = float(reply.passed), _scores(())
         else:

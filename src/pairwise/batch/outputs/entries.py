@@ -95,6 +95,12 @@ class Entries:
         places = ((unit, self._candidate[name]) for unit in range(len(self.units)))
         return [(place[0], self._table[place]) for place in places if place in self._table]
 
+    def unpaired(self, name: str, opponent: str) -> list[str]:
+        """A task for each output that only one of the two has, in the trials that both ran."""
+        own, other = ({unit for unit, _ in self.of(each)} for each in (name, opponent))
+        last = min(max((self.units[u][1] for u in units), default=0) for units in (own, other))
+        return [self.units[u][0].id for u in sorted(own ^ other) if self.units[u][1] <= last]
+
     def by_verifiers(self, pairing: Pairing) -> tuple[Basis, float | None]:
         """What settles a pair without a call, and the left score. "pending" needs the judge."""
         unit, left, right = pairing

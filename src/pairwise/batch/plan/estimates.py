@@ -38,6 +38,7 @@ class Census:
     too_long: int = 0
     chars: int = 0
     """Of the tasks and outputs in all pairs that a judge may see."""
+    tasks: set[str] = field(default_factory=set)
     reused: Counter[str] = field(default_factory=Counter)
     """Calls, by judge."""
 
@@ -50,6 +51,7 @@ def take_census(pairings: Iterable[Pairing], entries: Entries, members: Sequence
         unit, left, right = pairing
         task, sizes = entries.units[unit][0], (entries[unit, left].size, entries[unit, right].size)
         census.pairs += 1
+        census.tasks.add(task.id)
         basis, _ = entries.by_verifiers(pairing)
         if basis == "identical":
             census.identical += 1
@@ -116,6 +118,7 @@ def check_context(
         max_output_chars=member.judge.max_output_chars,
         may_cut_prompts=member.judge.provider != "local",  # That one refuses a long prompt openly.
         in_jobs=member.judge.delivery == "batch",
+        may_stop_early=tournament.stop == "when_decided",
         waivers=member.waivers,
         inherited=member.inherited,
         full_check=member.full_check,

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import replace
 
 from pairwise.batch.judging.version_state import Member
 from pairwise.batch.outputs.entries import Entries
@@ -17,6 +19,7 @@ from pairwise.batch.plan.estimates import (
 from pairwise.batch.plan.rounds import fixed_schedule
 from pairwise.checks.monitor import Monitor
 from pairwise.errors import InputError
+from pairwise.ranking.schedules.looks import look_sizes
 from pairwise.readers.inputs.size_limits import MAX_PAIRS
 from pairwise.records.inputs.anchors import Anchor
 from pairwise.records.judging.checks import CheckPlan
@@ -76,6 +79,16 @@ class Planner:
                 "Raise it, or remove `schedule` to get a sparse schedule that fits."
             )
         return self._thinned("sparse" if kind == "round_robin" else kind, first_try)
+
+    def stopping_after(self, plan: Plan, share: float) -> Plan:
+        """The estimate for `plan`, if it stopped early with this share of its pairs."""
+        part = copy(self)
+        part._tournament = self._tournament.model_copy(update={"stop": "when_decided"})
+        part._members = [replace(member, full_check=None) for member in self._members]
+        if share == 1:
+            return part._estimate(plan.schedule, plan.max_pairs)
+        pairs = max(round(share * plan.pairs), plan.candidates - 1)
+        return part._estimate("sparse" if plan.schedule == "round_robin" else plan.schedule, pairs)
 
     def _whole_size(self, kind: ScheduleKind) -> int | None:
         """`max_pairs` where the budget is no constraint."""
@@ -143,6 +156,9 @@ class Planner:
             worst += checks.worst_case
         judged = [item for item in items if item.kind != "outputs"]
         priced = all(item.cost is not None for item in judged)
+        in_jobs = any(member.judge.delivery == "batch" for member in self._members)
+        stops = tournament.stop == "when_decided"
+        looks = look_sizes(len(census.tasks), in_jobs=in_jobs) if stops else ()
         return Plan(
             schedule=kind,
             max_pairs=max_pairs,
@@ -164,6 +180,7 @@ class Planner:
                 if priced and any(item.cost for item in items)
                 else {}
             ),
+            looks=looks,
             warnings=tuple(self._warnings(census)),
         )
 

@@ -14,6 +14,7 @@ from pairwise.batch.outputs.verify import screened
 from pairwise.batch.plan.planner import Planner
 from pairwise.checks.model_names import family_warning
 from pairwise.errors import InputError
+from pairwise.ranking.schedules.looks import risk_shares
 from pairwise.readers.inputs.size_limits import BatchSize
 from pairwise.records.base import digest
 from pairwise.records.inputs.frozen import Inputs
@@ -37,12 +38,17 @@ class Prepared:
     setup: Setup
     members: list[Member]
     recorded: list[StoredOutput]
+    planner: Planner
 
     def preview(self) -> Plan:
-        """The estimate, with the margins that its tasks can detect."""
-        from pairwise.ranking.win_rate import detectable_margin  # scipy is slow to import.
+        """The estimate, with the margins that its tasks can detect and what stopping would save."""
+        from pairwise.batch.plan.stop_costs import early_stop_costs  # scipy is slow to import.
+        from pairwise.ranking.win_rate import detectable_margin
 
         plan, gates = self.setup.estimate, self.inputs.tournament.gates
+        if plan.schedule == "adaptive":
+            return plan
+        last_share = risk_shares(len(plan.looks) or 1)[-1]
         rivals = plan.candidates - 1
         duels = rivals if plan.schedule == "incumbent" else rivals * plan.candidates // 2
         met = min(plan.tasks, plan.pairs // duels)
@@ -58,11 +64,17 @@ class Prepared:
                 confidence=confidence,
                 tag=tag,
                 tasks=(tasks := met * tagged[tag] // tagged[None]),
-                margin=round(detectable_margin(tasks, confidence=confidence), 6),
+                margin=round(
+                    detectable_margin(tasks, confidence=1 - (1 - confidence) * last_share), 6
+                ),
             )
             for threshold, confidence, tag in dict.fromkeys(asked or [(0.5, 0.95, None)])
         )
-        return plan.model_copy(update={"margins": () if plan.schedule == "adaptive" else margins})
+        stops = tuple(
+            early_stop_costs(self.planner, plan, self.inputs.tournament, self.inputs.tasks, met)
+        )
+        saves = any(each.tasks < plan.tasks for each in stops) and plan.paid_pairs
+        return plan.model_copy(update={"margins": margins, "early_stops": stops if saves else ()})
 
     def freeze(self, store: Store, batch: str | None = None) -> str:
         """Store it as a new batch, and return the batch's id."""
@@ -137,7 +149,8 @@ def prepare(
         expected += [*reused, *stand_ins]
         items.append(item)
     entries = Entries(inputs.tasks, [c.name for c in tournament.candidates], expected)
-    plan = Planner(tournament, inputs.anchors, entries, members, outputs=items).plan()
+    planner = Planner(tournament, inputs.anchors, entries, members, outputs=items)
+    plan = planner.plan()
     warnings = (*_warnings(inputs, members, baselines), *plan.warnings)
     objections = filter(None, (member.objection("latest") for member in members))
     setup = Setup(
@@ -149,7 +162,7 @@ def prepare(
         warnings=warnings,
         file=file,
     )
-    return Prepared(inputs, setup, members, recorded)
+    return Prepared(inputs, setup, members, recorded, planner)
 
 
 def _warnings(

@@ -1,6 +1,6 @@
-"""A plan's schedule as rounds of pairs: one round if it is fixed, several if it adapts."""
+"""A plan's schedule as rounds of pairs: one if it is fixed, several if it adapts or may stop."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 
 from pairwise.batch.outputs.entries import Entries
 from pairwise.ranking.schedules.fixed import (
@@ -11,6 +11,8 @@ from pairwise.ranking.schedules.fixed import (
     sparse,
 )
 from pairwise.ranking.schedules.keyed import keyed_sparse
+from pairwise.ranking.schedules.looks import Looks
+from pairwise.records.base import digest
 from pairwise.records.judging.plans import Plan, ScheduleKind
 from pairwise.records.results.rankings import AdaptiveResult
 from pairwise.records.settings.tournament import Tournament
@@ -42,6 +44,12 @@ def fixed_schedule(
     return sparse(*shape, max_pairs=max_pairs, seed=seed, available=available)
 
 
+def _order(tournament: Tournament, entries: Entries) -> str:
+    """It changes with the outputs: the tasks whose losses someone mended are no random sample."""
+    outputs = [digest([entry.content for _, entry in entries.of(name)]) for name in entries.names]
+    return digest(tournament.seed, sorted(outputs))
+
+
 class Rounds:
     """The same plan and scores give the same rounds, so a resume replays them for nothing."""
 
@@ -53,6 +61,14 @@ class Rounds:
         self._players = [entries.names.index(name) for name in names]
         self._played: list[Pairing] = []
         self.adaptive: AdaptiveResult | None = None
+        self.looks: Looks | None = None
+        """With `stop: when_decided`. They choose among the tasks of a fixed schedule."""
+        if plan.looks and entries.units:
+            whole = list(fixed_schedule(plan.schedule, plan.max_pairs, tournament, entries))
+            tags = {task.id: task.tags for task, _ in (entries.units[p[0]] for p in whole)}
+            self._whole = list(self._among_players(whole))
+            if tags:
+                self.looks = Looks(tags, plan.looks, _order(tournament, entries), plan.reached)
 
     @property
     def kind(self) -> ScheduleKind:
@@ -60,7 +76,9 @@ class Rounds:
 
     @property
     def unfinished(self) -> bool:
-        """An adaptive schedule that was cut short: its pairs support no ordinary ranking."""
+        """It was cut short between two looks at its results, so its pairs support no ranking."""
+        if self.looks:
+            return not self.looks.finished
         return self.kind == "adaptive" and self.adaptive is None
 
     def __iter__(self) -> Iterator[Pairing]:
@@ -70,10 +88,25 @@ class Rounds:
             return iter(self._played)
         if not self._entries.units:
             return iter(())
+        if self.looks:
+            return iter(self.on(self.looks.tasks))
+        schedule = fixed_schedule(plan.schedule, plan.max_pairs, self._tournament, self._entries)
+        return self._among_players(schedule)
+
+    def on(self, tasks: Container[str]) -> list[Pairing]:
+        """With `looks`: the pairings of these tasks."""
+        units = self._entries.units
+        return [pairing for pairing in self._whole if units[pairing[0]][0].id in tasks]
+
+    def left_out(self) -> list[Pairing]:
+        """With `looks`: the pairings of the tasks that they have not reached."""
+        reached = set(self)
+        return [pairing for pairing in self._whole if pairing not in reached]
+
+    def _among_players(self, pairings: Iterable[Pairing]) -> Iterator[Pairing]:
         # Filtering, not planning anew, keeps the pairs that were paid for before an exclusion.
         players = set(self._players)
-        schedule = fixed_schedule(plan.schedule, plan.max_pairs, self._tournament, self._entries)
-        return (pairing for pairing in schedule if players.issuperset(pairing[1:]))
+        return (pairing for pairing in pairings if players.issuperset(pairing[1:]))
 
     def play(
         self,

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from pairwise.batch.attempt import Attempt
 from pairwise.batch.imported import is_imported
+from pairwise.batch.judging.early_stop import EarlyStop
 from pairwise.batch.judging.state import BatchState
 from pairwise.batch.results.approvals import with_credentials
 from pairwise.batch.results.coverage import MIN_COVERAGE, criterion_gap, not_accepted, pair_gap
@@ -120,10 +121,17 @@ def _with_figures(result: Result, state: BatchState, outcomes: Sequence[Outcome]
         )
         for name in state.attempt.names
     ]
-    ranked, uninformative = None, None
+    ranked, uninformative, stopping = None, None, None
     if published:
+        stopping = EarlyStop(state).result() if state.rounds.looks else None
         ranked = rankings.rank_batch(
-            outcomes, entries, state.replies, rules.control, state.rounds.adaptive, rules.reference
+            outcomes,
+            entries,
+            state.replies,
+            rules.control,
+            state.rounds.adaptive,
+            rules.reference,
+            stopping,
         )
         ranked, uninformative = rankings.unless_uninformative(ranked, (judge, *panel))
     found = {
@@ -136,6 +144,7 @@ def _with_figures(result: Result, state: BatchState, outcomes: Sequence[Outcome]
         "pairs": figures.pair_counts(outcomes, entries, judgings),
         "ranking": ranked and ranked.overall.ranking,
         "rankings": ranked,
+        "stopping": stopping,
         "uninformative": uninformative,
         "candidates": tuple(candidates),
         "verifier_conflicts": figures.verifier_conflicts(outcomes),

@@ -42,7 +42,7 @@ def held(
 
     doubted = {o.pair for o in outcomes if o.basis == "judge" and in_doubt(o)}
     provisional, asked = None, result.pairs.judged - result.pairs.identical
-    if if_released.rankings or (asked and not state.rounds.unfinished):
+    if if_released.rankings or (asked and not (result.is_adaptive and state.rounds.unfinished)):
         rank = _ranker(attempt, state)
         certain = [outcome for outcome in outcomes if outcome.pair not in doubted]
         provisional = Provisional(
@@ -69,8 +69,11 @@ def _ranker(attempt: Attempt, state: BatchState) -> Callable[[Sequence[Outcome]]
     from pairwise.batch.results.rankings import rank_batch  # scipy is slow to import.
 
     entries, replies, rules = state.entries, state.replies, attempt.tournament
+    stopping = state.rounds.looks.stopping if state.rounds.looks else None
     return lambda outcomes: (
-        rank_batch(outcomes, entries, replies, rules.control, None, rules.reference).overall
+        rank_batch(
+            outcomes, entries, replies, rules.control, None, rules.reference, stopping
+        ).overall
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import polars as pl
 
@@ -12,6 +13,7 @@ from pairwise.ranking.text_features import FEATURES, text_features
 from pairwise.records.judging.outcomes import Outcome
 from pairwise.records.results.batch import JudgeResult, Rankings
 from pairwise.records.results.rankings import AdaptiveResult, Ranking
+from pairwise.records.results.stopping import Stopping, overall_sample, risk_share
 from pairwise.records.settings.tournament import Control
 
 MAX_TAGS = 100
@@ -25,18 +27,32 @@ def rank_batch(
     control: Control | None,
     adaptive: AdaptiveResult | None,
     reference: str | None = None,
+    stopping: Stopping | None = None,
 ) -> Rankings:
     counted = [outcome for outcome in outcomes if outcome.score is not None]
     frame = outcome_frame(counted, entries)
+    tagged = _tagged(frame, entries, stopping)
+    if stopping and stopping.by_tag:
+        counted = overall_sample(counted, stopping)
+        frame = frame.filter(pl.col("task").is_in({outcome.task for outcome in counted}))
+    rank = partial(
+        rank_outcomes, control=control, reference=reference, risk_share=risk_share(stopping)
+    )
     by_judge, by_dimension = _part_scores(counted, entries, judges)
 
     def ranked(scores: Sequence[float | None]) -> Ranking:
         part = frame.with_columns(score=pl.Series(scores, dtype=pl.Float64)).drop_nulls("score")
-        return _brief(rank_outcomes(part, control=control, reference=reference))
+        return _brief(rank(part))
 
-    by_tag = rank_by(_tagged(frame, entries), "tag", control=control, reference=reference)
+    by_tag = rank_by(
+        tagged,
+        "tag",
+        control=control,
+        reference=reference,
+        risk_share=partial(risk_share, stopping),
+    )
     return Rankings(
-        overall=rank_outcomes(frame, control=control, adaptive=adaptive, reference=reference),
+        overall=rank(frame, adaptive=adaptive),
         by_tag={tag: _brief(part) for tag, part in by_tag.items()},
         by_dimension={name: ranked(scores) for name, scores in by_dimension.items()},
         by_judge={name: ranked(scores) for name, scores in by_judge.items() if len(judges) > 1},
@@ -72,14 +88,19 @@ def unless_uninformative(
     return ranked.model_copy(update=found), summary
 
 
-def outcome_frame(outcomes: Sequence[Outcome], entries: Entries) -> pl.DataFrame:
+def score_frame(outcomes: Sequence[Outcome]) -> pl.DataFrame:
     text, number = pl.String, pl.Int64
     schema = {"task": text, "trial": number, "left": text, "right": text, "score": pl.Float64}
-    frame = pl.DataFrame(
+    return pl.DataFrame(
         [(*outcome[:5], outcome.basis == "judge") for outcome in outcomes],
         schema={**schema, "judged": pl.Boolean},
         orient="row",
     )
+
+
+def outcome_frame(outcomes: Sequence[Outcome], entries: Entries) -> pl.DataFrame:
+    """With the length and formatting of the outputs."""
+    frame, text, number = score_frame(outcomes), pl.String, pl.Int64
     features = pl.DataFrame(
         [
             (entry.output.task_id, entry.output.trial, name, *text_features(entry.content).values())
@@ -98,8 +119,10 @@ def outcome_frame(outcomes: Sequence[Outcome], entries: Entries) -> pl.DataFrame
     return frame
 
 
-def _tagged(frame: pl.DataFrame, entries: Entries) -> pl.DataFrame:
+def _tagged(frame: pl.DataFrame, entries: Entries, stopping: Stopping | None) -> pl.DataFrame:
     tagged = {(task.id, tag) for task, _ in entries.units for tag in task.tags}
+    if stopping:
+        tagged = {each for each in tagged if stopping.has(*each)}
     tags = pl.DataFrame(sorted(tagged), {"task": pl.String, "tag": pl.String}, orient="row")
     common = tags.group_by("tag").len().sort("len", "tag", descending=[True, False]).head(MAX_TAGS)
     tags = tags.join(common, on="tag", how="semi")

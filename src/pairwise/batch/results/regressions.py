@@ -31,7 +31,8 @@ def with_regressions(
         tags,
         against,
         [name for name in names if name != against],
-        sequential=result.stopped_on_results,
+        sequential=result.is_adaptive,
+        stopping=result.stopping,
         chosen=against != incumbent,
     )
     worse = tuple(each for each in found.results if each.verdict == "worse")

@@ -86,6 +86,12 @@ def run(
     ] = None,
     max_calls: Annotated[int | None, _for_table("N", "the most calls to the judge.")] = None,
     max_cost: Annotated[float | None, _for_table("DOLLARS", "the most to spend.")] = None,
+    stop: Annotated[
+        str | None, _for_table("when_decided", "judge tasks only until the result is clear.")
+    ] = None,
+    delivery: Annotated[
+        str | None, _for_table("live|batch|flex", "batch and flex are slower, at half the price.")
+    ] = None,
     anchors: Annotated[
         str | None, _for_table("FILE|SET", "pairs with known answers, which test the judge.")
     ] = None,
@@ -120,6 +126,7 @@ def run(
         "missing": missing,
         "max_calls": max_calls,
         "max_cost": max_cost,
+        "delivery": delivery,
         "anchors": anchors,
         "name": name,
         "save": save,
@@ -129,12 +136,12 @@ def run(
         "fresh": fresh,
     }
     if not dry_run:
-        start = partial(tournaments.run, file, yes=yes, wait=not no_wait, **options)
+        start = partial(tournaments.run, file, yes=yes, wait=not no_wait, stop_rule=stop, **options)
         drive(start, store, as_json, detail=detail)
         return
     from pairwise.report.outlines.dry_run import dry_run_outline
 
-    plan = tournaments.dry_run(file, **options)
+    plan = tournaments.dry_run(file, stop=stop, **options)
     emit(plan, dry_run_outline, as_json)
 
 
@@ -166,6 +173,15 @@ def resume(
             "--abandon-jobs", help="Give up the open provider jobs, and pay for their calls again."
         ),
     ] = False,
+    to_end: Annotated[
+        bool | None,
+        typer.Option(
+            "--to-end/--until-decided",
+            help="With `stop: when_decided`: judge every task, or never go past the stop. "
+            "Default: a batch that has stopped goes on, unless --no-wait is given.",
+            show_default=False,
+        ),
+    ] = None,
     address: Annotated[
         str | None,
         typer.Option(
@@ -176,7 +192,7 @@ def resume(
     store: StoreOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Go on with an incomplete batch, repeating no stored verdict."""
+    """Go on with a batch that is incomplete or stopped early, repeating no stored verdict."""
     from pairwise.api import cluster, tournaments
 
     if address and address.startswith(("http://", "https://")):
@@ -184,7 +200,9 @@ def resume(
 
         limits = max_calls, max_cost, concurrency
         changes = tournaments.changes_from(*limits, exclude or (), accept_failures, reason, who)
-        changes = changes.model_copy(update={"wait": not no_wait, "abandon_jobs": abandon_jobs})
+        changes = changes.model_copy(
+            update={"wait": not no_wait, "abandon_jobs": abandon_jobs, "to_end": to_end}
+        )
         show_started(cluster.resubmit(batch, address=address, changes=changes), address, as_json)
         return
     go_on = partial(
@@ -201,6 +219,7 @@ def resume(
         who=who,
         wait=not no_wait,
         abandon_jobs=abandon_jobs,
+        to_end=to_end,
     )
     drive(go_on, store, as_json)
 

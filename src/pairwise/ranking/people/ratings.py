@@ -89,7 +89,7 @@ class _Model:
         scatter, _ = sum_over_tasks(outcomes, of_block, np.empty((len(outcomes), 0)))
         same_group = fit.group[:, None] == fit.group
         scatter += STRENGTH_PRECISION * (np.eye(self.count) - same_group / same_group.sum(axis=0))
-        return scale_from(fit, scatter, self._moments(), np.ones(1))
+        return scale_from(fit, scatter, self._moments(), np.ones(1), outcomes.risk_share)
 
     def _pair_weights(self) -> Floats:
         """What one pair of each match weighs, on a scale where a typical label weighs one.

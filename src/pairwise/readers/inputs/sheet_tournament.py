@@ -21,7 +21,10 @@ from pairwise.records.settings.tournament import Tournament
 
 _log = logging.getLogger("pairwise")
 
-_SHORTCUTS = {"judge": ("base_url", "api_key_env", "rubric"), "budget": ("max_calls", "max_cost")}
+_SHORTCUTS = {
+    "judge": ("base_url", "api_key_env", "rubric", "delivery"),
+    "budget": ("max_calls", "max_cost"),
+}
 """Settings that stand for a key of the tournament's `judge` or `budget`."""
 
 

@@ -36,6 +36,17 @@ class Margin(Record):
     """If each task is a coin toss, which is the worst case. One half: nothing can be shown."""
 
 
+class EarlyStopCost(Record):
+    """What a batch would take at the median with `stop: when_decided`, if tasks are coin tosses."""
+
+    margin: float
+    """How far the true win rates are from their gates' thresholds or, without gates, from 50%."""
+    tasks: int
+    calls: int
+    """With the checks. Like `tasks`, for the `delivery` that the tournament has."""
+    cost_by_delivery: dict[Literal["live", "batch"], float] = {}
+
+
 class Plan(Record):
     """A batch's schedule and what it will cost if the judge is healthy and no call is retried."""
 
@@ -65,6 +76,12 @@ class Plan(Record):
     """With all hosted models called live, and by provider job. Empty without prices."""
     margins: tuple[Margin, ...] = ()
     """In a dry run: one for each win-rate gate or, without any, for an even match."""
+    early_stops: tuple[EarlyStopCost, ...] = ()
+    """In a dry run, whether or not the tournament stops early. Empty where that saves nothing."""
+    looks: tuple[int, ...] = ()
+    """With `stop: when_decided`: the tasks judged by each look at the results."""
+    reached: dict[str, int] = {}
+    """The look that a running batch is at, by tag, and under "" for all tasks."""
     warnings: tuple[str, ...] = ()
 
 

@@ -11,6 +11,7 @@ from pairwise.records.judging.jobs import ProviderJob
 from pairwise.records.judging.pairs import FailureKind
 from pairwise.records.judging.plans import ScheduleKind
 from pairwise.records.results.rankings import People, Ranking, Standing, WinRate
+from pairwise.records.results.stopping import Stopping
 from pairwise.records.results.tags import TagComparison, TagResult
 from pairwise.records.settings.gates import Figure
 from pairwise.records.settings.verifiers import VerifierSummary
@@ -214,6 +215,8 @@ class Result(Record):
     """The tags on which a candidate is worse than the incumbent, the clearest first."""
     tag_comparison: TagComparison | None = None
     """What `regressions` rests on. Null where nothing was tested: no ranking, or no tags."""
+    stopping: Stopping | None = None
+    """With `stop: when_decided`, once it has a ranking. `pairs` has only the tasks reached."""
     uninformative: str | None = None
     """Why the verdicts carry no information, if they do not. The ranking then has no leader."""
     warnings: tuple[str, ...] = ()
@@ -250,9 +253,14 @@ class Result(Record):
         return bool(self.rankings and not (self.uninformative or self.refuted))
 
     @property
-    def stopped_on_results(self) -> bool:
-        """How many pairs were judged depended on their outcomes."""
+    def is_adaptive(self) -> bool:
+        """Which pairs were judged depended on their outcomes, and no interval allows for that."""
         return self.schedule == "adaptive"
+
+    @property
+    def stopped_early(self) -> bool:
+        """It was decided before its last task, and `resume` can judge the rest."""
+        return self.stopping is not None and self.stopping.early
 
     @property
     def worse_on_tags(self) -> list[TagResult]:
@@ -284,7 +292,28 @@ class Result(Record):
                 lines.append(f"This batch began in another store, and was imported by {who}.")
         if self.parent:
             lines.append(f"This batch judges the outputs of {self.parent.batch} again.")
+        if self.stopping and self.stopped_early:
+            lines.append(self.stopping.notice)
         return lines
+
+    def reopened(self) -> "Result":
+        """A batch that stopped early, as it stands once it is to judge the other tasks."""
+        assert self.stopping
+        more, pairs = self.stopping.saved_pairs, self.pairs
+        counts = {"planned": pairs.planned + more, "pending": pairs.pending + more}
+        withdrawn = dict.fromkeys(
+            ("ranking", "rankings", "tag_comparison", "uninformative", "stopping")
+        )
+        return self.model_copy(
+            update={
+                **withdrawn,
+                "status": "incomplete",
+                "reasons": ("It stopped early, and is now to be judged to the end.",),
+                "regressions": (),
+                "pairs": pairs.model_copy(update=counts),
+                "candidates": tuple(c.model_copy(update={"criteria": {}}) for c in self.candidates),
+            }
+        )
 
     def to_polars(self, table: str = "ranking") -> "pl.DataFrame":
         """The ranking, or a table of `pairwise export` such as "outcomes" or "verdicts"."""

@@ -39,6 +39,8 @@ class PastBatch(Record):
     """With a reference, ratings, on which it has 1000. Otherwise, win rates against `against`."""
     scores: tuple[Score, ...]
     """Best first. Empty without a ranking, or with one that is uninformative or refuted."""
+    stopped_after: int | None = None
+    """The tasks that the scores rest on, if it stopped early. Their intervals allow for that."""
     uninformative: bool
     gate: Answer | Literal["blocked"] | None
     """What `pairwise gate` says today. Null where no gate decides."""

@@ -23,6 +23,8 @@ class Changes(Record):
     who: str | None = None
     wait: bool = True
     abandon_jobs: bool = False
+    to_end: bool | None = False
+    """Judge every task in spite of `stop: when_decided`. None: if it has stopped already."""
 
 
 class Submission(Record):

@@ -10,7 +10,7 @@ from pydantic import Discriminator, Field, JsonValue, Tag
 
 from pairwise.records.base import Name, Record
 from pairwise.records.settings.gates import Gate
-from pairwise.records.settings.tournament import MAX_CANDIDATES, Budget, Control
+from pairwise.records.settings.tournament import MAX_CANDIDATES, Budget, Control, StopRule
 
 MAX_OUTPUTS = 100_000
 """Tasks, times trials, summed over the candidates."""
@@ -111,6 +111,7 @@ class Submission(Record):
     )
     incumbent: Name | None = None
     schedule: Literal["auto", "round_robin", "incumbent", "sparse", "adaptive"] = "auto"
+    stop: StopRule = "at_end"
     seed: int = Field(default=0, ge=0, lt=2**32)
     control: Control | None = None
     budget: Budget = Budget()
@@ -128,6 +129,8 @@ class Resumption(Budget):
     exclude: tuple[Name, ...] = Field(default=(), max_length=MAX_CANDIDATES)
     """Candidates to leave out. This needs a `reason`, as does `accept_failures`."""
     accept_failures: bool = False
+    to_end: bool | None = None
+    """Judge every task in spite of `stop: when_decided`. Default: if it has stopped already."""
     reason: str | None = Field(default=None, max_length=10_000)
 
 

@@ -123,6 +123,9 @@ class RegressionGate(_CandidateGate):
     skip_tags: _Names = ()
     """Tags that decide nothing, such as those with too few tasks."""
 
+    def covers(self, tag: str) -> bool:
+        return self.tag in (None, tag) and tag not in self.skip_tags
+
 
 class FigureGate(_CandidateGate):
     """One figure is no higher than the incumbent's, or stays within a ceiling."""

@@ -25,6 +25,7 @@ from pairwise.records.settings.verifiers import CRASH, Verifiers
 MAX_CANDIDATES = 1000
 
 Control = Literal["length", "style"]
+StopRule = Literal["at_end", "when_decided"]
 
 
 class Calibration(Record):
@@ -93,6 +94,8 @@ class Tournament(Record):
     opponents: int | None = Field(default=None, ge=1, le=MAX_CANDIDATES)
     """For a sparse schedule: about how many others each candidate meets on each task. With it,
     the candidates keep their pairs, and so their verdicts, when another one comes or goes."""
+    stop: StopRule = "at_end"
+    """`when_decided` judges tasks in a random order, until the gates on pairs are settled."""
     incumbent: Name | None = None
     """The candidate that others must match or beat."""
     reference: Name | None = None
@@ -139,6 +142,10 @@ class Tournament(Record):
                 raise ValueError(f'`{key}` is "{name}"; name {choices_for(name, names)}')
         if self.schedule == "incumbent" and self.incumbent is None:
             raise ValueError("`schedule: incumbent` needs `incumbent`, the name of a candidate")
+        if self.stop == "when_decided" and self.schedule == "adaptive":
+            raise ValueError(
+                "an adaptive schedule stops by a rule of its own; remove `stop` or `schedule`"
+            )
         if self.opponents and self.schedule not in ("auto", "sparse"):
             raise ValueError(
                 f"`opponents` sizes a sparse schedule, and `schedule` is {self.schedule}; "

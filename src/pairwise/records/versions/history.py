@@ -24,6 +24,7 @@ DecisionKind = Literal[
     "import",
     "allow_run",
     "cancel",
+    "judge_to_end",
 ]
 
 

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+from pairwise.ranking.bounds import ROUNDING, Bounds, difference_of, mean_of
 from pairwise.ranking.leader import list_names
 from pairwise.readers.problems import count
 from pairwise.records.results.batch import JudgeResult
@@ -19,7 +20,6 @@ from pairwise.records.settings.gates import (
     RegressionGate,
     WinRateGate,
 )
-from pairwise.report.gates.bounds import ROUNDING, Bounds, difference_of, mean_of
 from pairwise.report.gates.found import Found
 from pairwise.report.gates.measures import Measures
 from pairwise.report.gates.regressions import check_regressions
@@ -156,17 +156,19 @@ def _win_rate(gate: WinRateGate, name: str, incumbent: str, measures: Measures) 
         if share
         else ""
     )
-    if (bounds := mean_of(scores, gate.confidence)) is None:
+    if (bounds := mean_of(scores, gate.confidence, measures.risk_share)) is None:
         return Found("inconclusive", f"No pair of the two counts.{left_out}", both_failed=share)
     detail = f"Wins {percent(bounds.value)}{_support(bounds, gate.confidence)}{left_out}"
     threshold = gate.win_rate_above
-    if measures.result.schedule == "adaptive":
+    if measures.result.is_adaptive:
         detail = (
             f"Wins {percent(bounds.value)}, but an adaptive schedule stops on what it sees, so no "
             f"interval holds. Use another `schedule`.{left_out}"
         )
         return Found("inconclusive", detail, bounds.value, threshold, both_failed=share)
-    verdict = bounds.reaches(threshold)
+    verdict, stopping = bounds.reaches(threshold), measures.result.stopping
+    if verdict == "inconclusive" and stopping and stopping.look(gate.tag).last_place:
+        detail += " The batch stopped early: `pairwise resume` judges the other tasks."
     return Found(verdict, detail, bounds.value, threshold, bounds.low, bounds.high, share)
 
 

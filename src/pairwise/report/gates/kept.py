@@ -41,7 +41,7 @@ def kept_verdict(
         found.append(verdict([*quick], result))
     if slow := [gate for gate in deciding if gate not in quick]:
         calibrated = [c.calibrated for each in result.candidates for c in each.criteria.values()]
-        stamp = digest(labels, calibrated)
+        stamp = digest(labels, calibrated, result.stopped_early)
         if kept is None or kept.stamp != stamp:
             kept = GateVerdict(stamp=stamp, verdict=verdict(slow, result_of(store, result.batch)))
             with suppress(StoreError):  # A store that cannot be written to is only slower.

@@ -7,10 +7,12 @@ from functools import cached_property
 from pairwise.batch.judging.replies import Replies
 from pairwise.batch.outputs.entries import Entries, Entry
 from pairwise.batch.results.figures import candidate_result
+from pairwise.ranking.bounds import Scores, duel_scores
 from pairwise.ranking.regressions import compare_tags
 from pairwise.records.inputs.frozen import Inputs
 from pairwise.records.judging.outcomes import Outcome
 from pairwise.records.results.batch import CandidateResult, Result
+from pairwise.records.results.stopping import risk_share
 from pairwise.records.results.tags import TagComparison
 from pairwise.records.review.queue import Scope
 from pairwise.records.settings.gates import Figure
@@ -18,9 +20,6 @@ from pairwise.records.settings.verifiers import CRASH, SecretsVerifier, Status
 from pairwise.store.batches.outputs import StoredOutput
 from pairwise.store.store import Store
 from pairwise.verifiers.pass_rates import status_under
-
-Scores = dict[str, list[float | None]]
-"""By task, from 0 to 1. None is a score that should exist and does not."""
 
 _SCORES: dict[Status | None, float] = {"pass": 1.0, "fail": 0.0}
 
@@ -32,6 +31,7 @@ class Measures:
         self.result, self.store = result, store
         self.candidates = {each.name: each for each in result.candidates}
         """Those that nobody excluded."""
+        self._tag: str | None = None
         self._parts: dict[str, Measures] = {}
         self._tags_against: dict[str, TagComparison] = {}
 
@@ -51,8 +51,14 @@ class Measures:
     def tags_against(self, incumbent: str) -> TagComparison:
         if incumbent not in self._tags_against:
             others = [name for name in self.candidates if name != incumbent]
-            sequential = self.result.stopped_on_results
-            found = compare_tags(self.outcomes, self.tags, incumbent, others, sequential=sequential)
+            found = compare_tags(
+                self.outcomes,
+                self.tags,
+                incumbent,
+                others,
+                sequential=self.result.is_adaptive,
+                stopping=self.result.stopping,
+            )
             self._tags_against[incumbent] = found
         return self._tags_against[incumbent]
 
@@ -111,21 +117,19 @@ class Measures:
 
     def duel(self, name: str, opponent: str) -> tuple[Scores, int]:
         """The scores of `name`, and how many pairs are left out because both outputs failed."""
-        scores: Scores = defaultdict(list)
-        both_failed = 0
-        for outcome in self._meetings[frozenset((name, opponent))]:
-            if outcome.basis == "both_failed":
-                both_failed += 1
-            elif outcome.score is None or outcome.left == name:
-                scores[outcome.task].append(outcome.score)
-            else:
-                scores[outcome.task].append(1 - outcome.score)
-        # A skipped output forms no pair, which must not spare anyone a hard task.
-        for (task, own), (_, other) in zip(self._grid(name), self._grid(opponent), strict=True):
-            for mine, theirs in zip(own, other, strict=False):
-                if (mine is None) != (theirs is None):
-                    scores[task].append(None)
-        return dict(scores), both_failed
+        met = self._meetings[frozenset((name, opponent))]
+        return duel_scores(
+            met, name, filter(self._was_reached, self._entries.unpaired(name, opponent))
+        )
+
+    @property
+    def risk_share(self) -> float:
+        """Of an interval on the pairs, if the batch could stop early."""
+        return risk_share(self.result.stopping, self._tag)
+
+    def _was_reached(self, task: str) -> bool:
+        """Its pairs count. Its outputs do either way."""
+        return self.result.stopping is None or self.result.stopping.has(task, self._tag)
 
     def secrets(self, name: str, verifier: str) -> dict[str, set[str]]:
         """By task, the kinds of secret that were exposed, if that is what the verifier seeks."""
@@ -181,9 +185,10 @@ class Measures:
 
     @cached_property
     def _meetings(self) -> dict[frozenset[str], list[Outcome]]:
-        meetings = defaultdict(list)
+        meetings, reached = defaultdict(list), set(filter(self._was_reached, self.tags))
         for outcome in self.outcomes:
-            meetings[frozenset((outcome.left, outcome.right))].append(outcome)
+            if outcome.task in reached:
+                meetings[frozenset((outcome.left, outcome.right))].append(outcome)
         return meetings
 
     @cached_property
@@ -200,7 +205,7 @@ class _TagMeasures(Measures):
 
     def __init__(self, whole: Measures, tag: str) -> None:
         super().__init__(whole.result, whole.store)
-        self._whole = whole
+        self._whole, self._tag = whole, tag
         tasks = tuple(task for task in whole.inputs.tasks if tag in task.tags)
         self.inputs = whole.inputs.model_copy(update={"tasks": tasks})
 

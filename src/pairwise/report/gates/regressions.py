@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from pairwise.ranking.regressions import is_worse
+from pairwise.ranking.regressions import is_worse, left_open
 from pairwise.records.results.tags import TagResult
 from pairwise.records.settings.gates import RegressionGate
 from pairwise.report.gates.found import Found
@@ -15,12 +15,7 @@ from pairwise.report.wording import count, listed
 def check_regressions(gate: RegressionGate, name: str, incumbent: str, measures: Measures) -> Found:
     """`measures` has every task, so that a gate on one tag agrees with the headline."""
     found = measures.tags_against(incumbent)
-    own = [
-        each
-        for each in found.results
-        if each.candidate == name and gate.tag in (None, each.tag)
-        if each.tag not in gate.skip_tags
-    ]
+    own = [each for each in found.results if each.candidate == name and gate.covers(each.tag)]
     if not own:
         return Found("inconclusive", "No tag is left to compare.")
     if worse := [each for each in own if each.verdict == "worse"]:
@@ -28,6 +23,12 @@ def check_regressions(gate: RegressionGate, name: str, incumbent: str, measures:
         also = f" It is also worse on {listed(others)}." * bool(others)
         detail = f"Worse on {worse[0].tag}: it {record(worse[0])}.{also}"
         return Found("fail", detail, len(worse), 0)
+    if unjudged := left_open(own, measures.result.stopping):
+        detail = (
+            f"The batch stopped before it could tell on {listed(unjudged)}. `pairwise resume` "
+            "judges the other tasks."
+        )
+        return Found("inconclusive", detail, 0, 0)
     if small := [each.tag for each in own if each.verdict == "too_few_to_tell"]:
         detail = (
             f"Too few tasks to tell on {listed(small)}: a tag needs {found.min_tasks} on which the "
@@ -46,13 +47,16 @@ def check_regressions(gate: RegressionGate, name: str, incumbent: str, measures:
 
 
 def _worse_if_gaps_are_lost(own: Sequence[TagResult], tests: int, measures: Measures) -> list[str]:
-    scores, _ = measures.duel(own[0].candidate, own[0].against)
-    gaps = {tag for task, each in scores.items() if None in each for tag in measures.tags[task]}
-    sequential = measures.result.stopped_on_results
+    duel, result = (own[0].candidate, own[0].against), measures.result
+    overall, _ = measures.duel(*duel)
+    gaps = {tag for task, each in overall.items() if None in each for tag in measures.tags[task]}
+    further = result.stopping.by_tag if result.stopping else {}
 
-    def filled(tag: str) -> list[float]:
+    def would_be_worse(tag: str) -> bool:
+        part = measures.on(tag) if tag in further else measures
+        scores = part.duel(*duel)[0] if tag in further else overall
         tasks = (each for task, each in scores.items() if tag in measures.tags[task])
-        return [fmean(score or 0 for score in each) for each in tasks]
+        filled = [fmean(score or 0 for score in each) for each in tasks]
+        return is_worse(filled, tests, sequential=result.is_adaptive, risk_share=part.risk_share)
 
-    tags = [each.tag for each in own if each.tag in gaps]
-    return [tag for tag in tags if is_worse(filled(tag), tests, sequential=sequential)]
+    return [r.tag for r in own if (r.tag in gaps or r.tag in further) and would_be_worse(r.tag)]

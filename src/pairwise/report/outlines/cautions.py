@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pairwise.records.results.batch import JudgeResult, Result
-from pairwise.report.wording import count, short
+from pairwise.report.wording import count, listed, short
 
 MANY_FLIPS = 0.3
 
@@ -26,6 +26,14 @@ def _of_pairs(result: Result) -> Iterator[str]:
     every = count(pairs.planned, "comparison")
     if missing := pairs.failed + pairs.pending:
         yield f"{missing:,} of {every} got no usable answer, and do not count."
+    if result.stopping and (found := result.tag_comparison) and result.stopped_early:
+        look = result.stopping.look
+        unsure = {r.tag for r in found.results if r.verdict not in ("better", "worse")}
+        if unsure := {tag for tag in unsure if look(tag).last_place}:
+            yield (
+                f"A regression on {listed(sorted(unsure))} could be in the tasks that were left "
+                "out. A `no_regression` gate has them judged."
+            )
     if pairs.cut:
         yield f"In {pairs.cut:,} of {every}, the judge saw an output with its middle cut out."
     if pairs.both_failed:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from pairwise.records.judging.plans import Margin, Plan, PlanItem
-from pairwise.report.outline import Outline, Paragraph, Table, paragraphs, tables, warnings
+from pairwise.report.outline import Block, Outline, Paragraph, Table, paragraphs, tables, warnings
 from pairwise.report.wording import count, dollars, estimated
 
 _SCHEDULES = {
@@ -15,7 +15,7 @@ _SCHEDULES = {
 
 
 def dry_run_outline(plan: Plan) -> Outline:
-    most = "at most " if plan.schedule == "adaptive" else ""
+    most = "at most " if plan.schedule == "adaptive" or plan.looks[1:] else ""
     calls = count(plan.calls, "judge call")
     note = (
         "Tokens are estimates, and a model that reasons first writes several times as many. "
@@ -25,7 +25,12 @@ def dry_run_outline(plan: Plan) -> Outline:
         note += " For a cost, give the judge a `price: {input: ..., output: ...}`."
     return Outline(
         Paragraph(f"The batch would make {most}{calls}, {estimated(plan.cost)}."),
-        [*paragraphs(_scope(plan, most)), *planned_calls(plan.items), Paragraph(note, "quiet")],
+        [
+            *paragraphs(_scope(plan, most)),
+            *planned_calls(plan.items),
+            Paragraph(note, "quiet"),
+            *_early_stops(plan),
+        ],
         ending=warnings(plan.warnings),
     )
 
@@ -41,6 +46,32 @@ def planned_calls(items: Iterable[PlanItem]) -> list[Table]:
             ">cost": "?" if item.cost is None else dollars(item.cost),
         }
         for item in items
+    )
+
+
+def _early_stops(plan: Plan) -> Iterator[Block]:
+    if not plan.early_stops:
+        return
+    thresholds = {margin.threshold for margin in plan.margins}
+
+    def rate(margin: float) -> str:
+        if len(thresholds) == 1 and min(thresholds) + margin < 1:
+            return f"{min(thresholds) + margin:.0%}"
+        return f"{100 * margin:.0f} points from its gate"
+
+    how = "It stops when decided" if plan.looks else "With `stop: when_decided` it could stop early"
+    yield Paragraph(f"{how}. That typically takes:")
+    yield from tables(
+        {
+            "if the true win rate is": rate(each.margin),
+            ">tasks": f"{each.tasks:,}",
+            ">calls": f"{each.calls:,}",
+            **{
+                ">live" if delivery == "live" else ">by provider job": dollars(cost)
+                for delivery, cost in each.cost_by_delivery.items()
+            },
+        }
+        for each in plan.early_stops
     )
 
 

@@ -115,7 +115,8 @@ def _rows(batch: PastBatch, named: bool, date: str, deleted: bool) -> Iterator[R
     """The notes share a column, which a terminal can fold. `named`: the candidates differ."""
     commit, dirty, _ = (batch.commit or "").partition("-dirty")
     changed = f"{' and '.join(batch.changes)} changed" * bool(batch.changes)
-    notes = [changed, batch.label or "", commit[:7] + dirty, "deleted" * deleted]
+    early = f"stopped after {batch.stopped_after:,} tasks" if batch.stopped_after else ""
+    notes = [changed, early, batch.label or "", commit[:7] + dirty, "deleted" * deleted]
     head: Row = {"batch": batch.short_name, "date": f"{batch.created:{date}}"}
     tail: Row = {"gate": _GATES[batch.gate], "judge": _CHECKS[batch.judge_checks]}
     for score in batch.scores[:_MOST_SCORES] or [None]:

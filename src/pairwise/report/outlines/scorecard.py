@@ -12,6 +12,7 @@ from pairwise.report.outline import (
     Outline,
     Paragraph,
     Section,
+    Tone,
     paragraphs,
     table_of,
     warnings,
@@ -33,7 +34,7 @@ from pairwise.report.outlines.explanation import explanation_sections
 from pairwise.report.outlines.headline import headline
 from pairwise.report.outlines.labels import revision
 from pairwise.report.outlines.versions import decisions
-from pairwise.report.wording import spent
+from pairwise.report.wording import count, dollars, spent
 
 
 def scorecard_outline(card: Scorecard, options: str = "") -> Outline:
@@ -54,6 +55,7 @@ def scorecard_outline(card: Scorecard, options: str = "") -> Outline:
         sections=[*_sections(card)],
         ending=[
             Paragraph(f"Cost: {spent(result.spend)}."),
+            *_saved(result, options),
             *tags.see_losses(result, options),
             *next_step(result, options),
         ],
@@ -79,6 +81,17 @@ def next_step(result: Result, options: str = "") -> Iterator[Paragraph]:
         )
 
 
+def _saved(result: Result, options: str) -> Iterator[Paragraph]:
+    if (stopping := result.stopping) and stopping.early:
+        calls, cost = stopping.saved_calls, stopping.saved_cost
+        amount = f"{calls / max(calls + result.spend.calls, 1):.0%}"
+        amount += f", about {dollars(cost)}" if cost else ""
+        yield Paragraph(
+            f"Stopping saved {count(calls, 'call')} ({amount}). To judge the rest:",
+            command=f"pairwise resume {shlex.quote(_name(result))}{options}",
+        )
+
+
 def _name(result: Result) -> str:
     return result.short_name or result.batch
 
@@ -87,7 +100,8 @@ def _history(result: Result) -> Iterator[Paragraph]:
     """Why the batch has its status, and what people decided about it."""
     parent = result.parent.batch if result.parent else ""
     for notice in result.notices[result.refuted :]:  # A refutation is the headline.
-        yield Paragraph(notice, "warn", batch=parent if notice.endswith(f"{parent} again.") else "")
+        tone: Tone = "" if result.stopping and notice == result.stopping.notice else "warn"
+        yield Paragraph(notice, tone, batch=parent if notice.endswith(f"{parent} again.") else "")
     if result.status != "released":  # Its reasons are among the notices, as what was waived.
         alarms = tuple(a.message for j in result.judges if j.health for a in j.health.alarms)
         # Alarms follow with their evidence.

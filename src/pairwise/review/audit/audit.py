@@ -10,6 +10,7 @@ from pairwise.batch.outputs.stored_entries import stored_entries
 from pairwise.errors import ConflictError, InputError
 from pairwise.records.base import digest
 from pairwise.records.results.batch import Result
+from pairwise.records.results.stopping import overall_sample
 from pairwise.records.review.audits import MAX_SAMPLE, Alert, Audit
 from pairwise.records.review.queue import CAUSES, Scope
 from pairwise.review.audit.doubts import ALERTS, Doubts, find_doubts
@@ -39,7 +40,7 @@ def audit_batch(store: Store, batch: str, *, sample: int = 20, outputs: int = 0)
     judged = [outcome for outcome in outcomes if outcome.basis == "judge"]
     sampled = [o for o in outcomes if o.basis == "verifier" and o.judge_score is not None]
     doubts = find_doubts(store, result, entries, [*judged, *sampled])
-    routed = route(batch, outcomes, doubts, sample)
+    routed = route(batch, overall_sample(outcomes, result.stopping), doubts, sample)
     pairs = [
         pair_item(store, result, entries, r.outcome, r.causes, random=r.random) for r in routed
     ]

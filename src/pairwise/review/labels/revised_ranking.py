@@ -10,6 +10,7 @@ from pairwise.records.base import digest
 from pairwise.records.judging.pairs import SCORE_OF_A
 from pairwise.records.results.batch import Result
 from pairwise.records.results.rankings import Caveat, Ranking
+from pairwise.records.results.stopping import overall_sample, risk_share
 from pairwise.records.review.audits import Revision
 from pairwise.records.review.queue import Scope
 from pairwise.store.store import Store
@@ -30,7 +31,9 @@ def revised_ranking(store: Store, result: Result) -> Revision | None:
         return None
     if not (labels := store.queue.label_count(result.batch)):
         return None
-    stamp = digest(labels, result.pairs.model_dump())
+    stamp = digest(
+        labels, result.pairs.model_dump(), *[result.stopped_early] * bool(result.stopping)
+    )
     revision = store.queue.audits.revision(result.batch, stamp)
     if revision is None and (revision := _revise(store, result.batch)):
         with suppress(StoreError):  # A reader may have no right to write, and this is a cache.
@@ -58,12 +61,13 @@ def _revise(store: Store, batch: str) -> Revision | None:
         for each in store.queue.labelled(Scope(batch))
         if each.item.kind == "pair"
     }
-    if not human or (rankings := store.batches.result(batch).rankings) is None:
+    if not human or (rankings := (stored := store.batches.result(batch)).rankings) is None:
         return None
     from pairwise.batch.results.rankings import outcome_frame
     from pairwise.ranking.rank import rank_outcomes
 
-    outcomes = [outcome for outcome in store.batches.outcomes(batch) if outcome.score is not None]
+    sample = overall_sample(store.batches.outcomes(batch), stored.stopping)
+    outcomes = [outcome for outcome in sample if outcome.score is not None]
     labelled = changed = kept = 0
     for row, outcome in enumerate(outcomes):
         if (score := human.get(outcome.pair)) is None:
@@ -76,7 +80,12 @@ def _revise(store: Store, batch: str) -> Revision | None:
     ranking = original = rankings.overall
     if changed:
         frame = outcome_frame(outcomes, stored_entries(batch, store))
-        ranking = rank_outcomes(frame, control=original.control, reference=original.reference)
+        ranking = rank_outcomes(
+            frame,
+            control=original.control,
+            reference=original.reference,
+            risk_share=risk_share(stored.stopping),
+        )
     if changed and original.adaptive:
         top = ranking.ranking[0].candidate
         ranking = ranking.model_copy(

@@ -24,7 +24,7 @@ def with_people(result: Result, store: Store) -> Result:
         return result
     from pairwise.ranking.people.conclusion import following
 
-    people = people_of(store, result.batch, store.batches.setup(result.batch).tournament, queued)
+    people = people_of(store, result, store.batches.setup(result.batch).tournament, queued)
     overall = following(result.rankings.overall, people)
     rankings = result.rankings.model_copy(update={"overall": overall})
     return result.model_copy(update={"people": people, "rankings": rankings})
@@ -39,7 +39,7 @@ def people_for_gates(store: Store, result: Result, rules: Tournament) -> People 
         return own
     if own is None and not any(isinstance(gate, PeopleGate) for gate in rules.gates):
         return None
-    return people_of(store, result.batch, rules, queued_pairs(store, result))
+    return people_of(store, result, rules, queued_pairs(store, result))
 
 
 def with_headlines(summaries: Sequence[BatchSummary], store: Store) -> list[BatchSummary]:
@@ -56,10 +56,12 @@ def with_headlines(summaries: Sequence[BatchSummary], store: Store) -> list[Batc
     return list(map(current, summaries))
 
 
-def people_of(store: Store, batch: str, rules: Tournament, queued: QueuedPairs) -> People:
+def people_of(store: Store, result: Result, rules: Tournament, queued: QueuedPairs) -> People:
     """Of a ranked batch, even without a label. `rules` has the gates that the claim is about."""
     labels = tuple(each.random_label for each in queued.counted)
-    people = _concluded(store, batch, rules.incumbent, claimed_gates(rules), labels)
+    people = _concluded(
+        store, result.batch, result.stopped_early, rules.incumbent, claimed_gates(rules), labels
+    )
     answers = [[label.winner for label in each.blind.values()] for each in queued.counted]
     with_judge = [
         fmean(answer == each.item.judge_winner for answer in given)
@@ -86,6 +88,7 @@ def claimed_gates(rules: Tournament) -> tuple[WinRateGate, ...]:
 def _concluded(
     store: Store,
     batch: str,
+    stopped_early: bool,
     incumbent: str | None,
     gates: tuple[WinRateGate, ...],
     labels: tuple[RandomLabel, ...],
@@ -93,7 +96,8 @@ def _concluded(
     from pairwise.ranking.people.conclusion import conclude
     from pairwise.review.people.ranked_batch import ranked_batch
 
-    ranked, reference = ranked_batch(store, batch), store.batches.setup(batch).tournament.reference
+    ranked = ranked_batch(store, batch, stopped_early)
+    reference = store.batches.setup(batch).tournament.reference
     return conclude(ranked.names, ranked.sample(labels), ranked.claims(incumbent, gates), reference)
 
 

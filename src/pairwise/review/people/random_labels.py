@@ -25,12 +25,18 @@ def queued_pairs(store: Store, result: Result) -> QueuedPairs:
     every, audit = store.queue.pairs(result.batch), store.queue.audits.of(result.batch)
     # Pairs that were judged after the audit had no chance of being in its sample.
     whole = audit is not None and audit.judged == result.pairs.judged - result.pairs.identical
+    # Those of an early stop are a random sample too, so going on takes no refutation back.
+    whole |= bool(audit and result.stopping and audit.status in ("trusted", "released"))
     draws: dict[str, list[tuple[str | int, int]]] = defaultdict(list)
     chosen = []
     for position, each in enumerate(every):
         if drawn := each.item.drawn:
             draws[drawn.reviewer].append((drawn.number, position))
-        elif each.item.random and whole:
+        elif (
+            each.item.random
+            and whole
+            and (not result.stopping or result.stopping.has(each.item.pair.task))
+        ):
             draws[""].append((digest(result.batch, *each.item.pair), position))
         elif each.labels:
             chosen.append(each)

@@ -14,6 +14,7 @@ from pairwise.ranking.people.sample import Sample
 from pairwise.ranking.people.verdict import Comparison
 from pairwise.records.base import digest
 from pairwise.records.judging.calls import PairId
+from pairwise.records.results.stopping import overall_sample, risk_share
 from pairwise.records.review.queue import RandomLabel
 from pairwise.records.settings.gates import WinRateGate
 from pairwise.store.store import Store
@@ -26,13 +27,14 @@ class RankedBatch:
         result = store.batches.result(batch)
         assert result.rankings, "only a ranked batch has a claim"
         self._ranking = result.rankings.overall
+        sample = overall_sample(store.batches.outcomes(batch), result.stopping)
         self._frame = pl.DataFrame(
-            [outcome[:6] for outcome in store.batches.outcomes(batch) if outcome.score is not None],
+            [outcome[:6] for outcome in sample if outcome.score is not None],
             {**_PAIR, "score": pl.Float64, "basis": pl.String},
             orient="row",
         ).with_row_index("row")
         unlabelled = self._frame.with_columns(human=None, judged=pl.col("basis") == "judge")
-        self.names, outcomes = encode(unlabelled)
+        self.names, outcomes = encode(unlabelled, risk_share(result.stopping))
         self._unlabelled = Sample.of(outcomes)
         outputs = sorted(candidate.fingerprint for candidate in result.candidates)
         self.seed = int(digest(result.task_set, outputs), 16)
@@ -95,6 +97,6 @@ class RankedBatch:
 
 
 @lru_cache(maxsize=4)
-def ranked_batch(store: Store, batch: str) -> RankedBatch:
-    """Nothing writes to a batch once it has a ranking, so labelling reads its outcomes once."""
+def ranked_batch(store: Store, batch: str, _stopped_early: bool) -> RankedBatch:
+    """Labelling reads the outcomes once. They change only if a batch that stopped early goes on."""
     return RankedBatch(store, batch)

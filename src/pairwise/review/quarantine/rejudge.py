@@ -21,8 +21,8 @@ from pairwise.review.quarantine.decisions import decided, rejected
 from pairwise.store.batches.quarantines import Successor
 from pairwise.store.store import Store
 
-_CARRIED = "exclude", "import", "allow_run"
-"""Decisions about the outputs, and where they come from. They hold for the new batch too."""
+_CARRIED = "exclude", "import", "allow_run", "judge_to_end"
+"""Decisions about which outputs to judge, and their source. They hold for the new batch too."""
 
 
 class Mended(NamedTuple):

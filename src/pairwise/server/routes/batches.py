@@ -114,7 +114,7 @@ def resume(
     store: OpenStore,
     changes: Resumption | None = None,
 ) -> Result:
-    """Queue an incomplete batch again. Needs an operator."""
+    """Queue again a batch that is incomplete, or that stopped early. Needs an operator."""
     service.resume(batch, changes or Resumption(), caller)
     return results.show(batch, store=store)
 

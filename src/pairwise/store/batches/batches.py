@@ -164,6 +164,18 @@ class Batches:
             if setup:
                 _amend(connection, batch, setup, decided)
 
+    def reopen(self, batch: str, decision: Decision) -> None:
+        """Withdraw the ranking of a batch that stopped early, and leave it incomplete."""
+        this = batches.c.id == batch
+        with self._database.write() as connection:
+            status = locked_status(connection, batch)
+            body = connection.execute(sa.select(batches.c.result).where(this)).scalar_one()
+            if not (result := Result.model_validate_json(body)).stopped_early:
+                raise ConflictError(f"Batch {batch} is {status}, so it cannot be resumed.")
+            values = result_columns(result.reopened())
+            connection.execute(batches.update().where(this).values(values))
+            connection.execute(decisions.insert(), {"batch": batch, "body": dump(decision)})
+
     def keep_queued(self, batch: str) -> bool:
         """Say that a driver is still to come, however late. False if the batch has moved on."""
         with self._database.write() as connection:
@@ -295,6 +307,8 @@ def _headline(result: Result) -> str:
     if result.rankings is None:
         return " ".join(result.reasons[:1])
     summary = result.rankings.overall.summary
+    if result.stopping and result.stopped_early:
+        summary += f" It stopped early, after {result.stopping.overall.tasks:,} tasks."
     if not (worse := result.worse_on_tags):
         return summary
     name, rival, tag = worse[0].candidate, worse[0].against, worse[0].tag

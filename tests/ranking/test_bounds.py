@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pairwise.report.gates.bounds import difference_of, mean_of
+from pairwise.ranking.bounds import difference_of, mean_of
 
 # Each score with whether it goes missing.
 TRIALS = st.lists(st.tuples(st.sampled_from([0.0, 1.0]), st.booleans()), min_size=1, max_size=3)

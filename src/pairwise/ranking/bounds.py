@@ -4,15 +4,19 @@ Each gap is filled once against the candidate and once for it. A condition passe
 in the worse case, and fails only if it does not hold in the better one.
 """
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
 import polars as pl
 
 from pairwise.ranking.win_rate import mean_score
+from pairwise.records.judging.outcomes import Outcome
 from pairwise.records.settings.gates import Answer
-from pairwise.report.gates.measures import Scores
+
+Scores = dict[str, list[float | None]]
+"""By task, from 0 to 1. None is a score that should exist and does not."""
 
 ROUNDING = 1e-9
 """So that 0.7 - 0.1 is not lower than 0.6."""
@@ -37,8 +41,30 @@ class Bounds:
         return "fail" if self.high < threshold - ROUNDING else "inconclusive"
 
 
-def mean_of(scores: Scores, confidence: float | None) -> Bounds | None:
+def duel_scores(met: Iterable[Outcome], name: str, unpaired: Iterable[str]) -> tuple[Scores, int]:
+    """The scores of `name` against one opponent, and the pairs left out because both failed.
+
+    `unpaired` has a task for each output that one of the two lacks. A skipped output forms no
+    pair, which must not spare anyone a hard task.
+    """
+    scores: Scores = defaultdict(list)
+    both_failed = 0
+    for outcome in met:
+        if outcome.basis == "both_failed":
+            both_failed += 1
+        elif outcome.score is None or outcome.left == name:
+            scores[outcome.task].append(outcome.score)
+        else:
+            scores[outcome.task].append(1 - outcome.score)
+    for task in unpaired:
+        scores[task].append(None)
+    return dict(scores), both_failed
+
+
+def mean_of(scores: Scores, confidence: float | None, risk_share: float = 1) -> Bounds | None:
     """With `confidence`, a two-sided interval, clustered by task. None without any score."""
+    if confidence and risk_share < 1:
+        confidence = 1 - (1 - confidence) * risk_share
     known = [score for own in scores.values() for score in own if score is not None]
     if not known:
         return None
