@@ -160,6 +160,14 @@ def test_tag_gate_gets_its_tasks_and_they_do_not_tilt_the_ranking(arena):
     assert [(r.tag, r.losses) for r in result.regressions] == [("billing", tag.tasks)]
     drawn = pairwise.confirm(result.batch, pairs=100, store=arena.store).items
     assert len(drawn) == 30
+    assert pairwise.audit(result.batch, sample=100, store=arena.store).routed_at_random == 30
+    (turned,) = pairwise.compare(result.batch, result.batch, store=arena.store).reversals
+    assert turned.tasks == 30
+
+    file, other = arena.folder / "batch.jsonl.gz", arena.folder / "other.db"
+    pairwise.export_batch(result.batch, file, store=arena.store)
+    pairwise.import_batch(file, store=other)
+    assert pairwise.gate(store=other).conditions == (whole, on_tag)
 
 
 def test_no_regression_never_passes_for_want_of_tasks(arena):
@@ -286,6 +294,14 @@ def test_batch_keeps_its_ranking_if_its_judge_may_no_longer_go_on(arena):
     with pytest.raises(ConflictError, match="no longer the approved one"):
         pairwise.resume(result.batch, store=arena.store)
     assert pairwise.show(result.batch, store=arena.store).ranking == result.ranking
+
+
+def test_batch_that_is_told_to_go_to_the_end_remembers_that_after_an_interrupt(arena):
+    field(arena, tasks=50)
+    (stop := threading.Event()).set()
+    assert arena.run(stop=stop).status == "incomplete"
+    assert arena.resume(to_end=True, stop=stop).status == "incomplete"
+    assert arena.resume().pairs.judged == 50
 
 
 def test_gate_on_labels_gets_enough_pairs_to_label(arena):

@@ -22,15 +22,17 @@ def test_resume_takes_a_batch_that_stopped_early_to_its_end(memory_arena):
         detail, page = driven()
         assert "on 30 tasks" in detail
         assert "after 30 of 50 tasks" in page
+        assert "Judge the rest" in page
         assert "after 30 of 50 tasks" in client.get(f"{url}/ranking").json()["notices"][0]
         assert attempt(batch, Changes(), arena.store, launched=True).stopped_early
         assert client.post(f"{url}/resume", json={"to_end": False}).status_code == 409
 
+        assert client.post(f"/batches/{batch}/resume").status_code == 409  # A stale form.
         queued = client.post(f"{url}/resume").json()
         assert (queued["status"], queued["ranking"]) == ("queued", None)
         assert (queued["pairs"]["pending"], queued["decisions"][0]["who"]) == (20, "otto")
         detail, page = driven()
         assert "on 50 tasks" in detail
         assert "100% of 50 tasks" in page
-        assert "after 30 of 50 tasks" not in page
+        assert "Judge the rest" not in page
         assert client.post(f"{url}/resume").status_code == 409

@@ -89,6 +89,8 @@ class EarlyStop:
         """What a judge would still be asked about these pairs."""
         entries, cache = self._state.entries, judging.member.cache
         asked = (pairing for pairing in pairings if entries.by_verifiers(pairing)[0] == "pending")
+        if not cache:
+            return 2 * sum(1 for _ in asked)
         return sum(packet not in cache for p in asked for packet in entries.packets(p, "pair"))
 
     def _cost_of_call(self, judging: Judging) -> float | None:

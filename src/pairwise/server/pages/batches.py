@@ -95,13 +95,14 @@ def resume_form(
     max_cost: Annotated[str, Form()] = "",
     exclude: Annotated[str, Form()] = "",
     accept_failures: Annotated[bool, Form()] = False,
+    to_end: Annotated[bool, Form()] = False,
     reason: Annotated[str, Form()] = "",
 ) -> Response:
     typed = {"max_calls": max_calls, "max_cost": max_cost, "reason": reason.strip()}
     chosen = {"exclude": (exclude,) if exclude.strip() else (), "accept_failures": accept_failures}
 
     def act() -> str:
-        asked = from_form(Resumption, **typed, **chosen)
+        asked = from_form(Resumption, **typed, **chosen, to_end=to_end)
         if (asked.exclude or accept_failures) and not asked.reason:
             raise FieldError("reason", "Say why you leave out a candidate or accept failures.")
         service.resume(batch, asked, caller)
@@ -129,6 +130,8 @@ def _show(
     (card, explaining), whole = service.scorecard(batch, renderer)
     log = service.scheduler.log_end(batch) if head.status == "incomplete" else None
     state = "explaining" if explaining else "" if whole else "partial"
+    early = rules.stop == "when_decided" and results.show(batch, store=store).stopped_early
+    show = partial(show, stopped_early=early)
     return show("batch.html", card=card, state=state, rules=rules, typed=typed or {}, log=log)
 
 
