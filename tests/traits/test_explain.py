@@ -15,7 +15,7 @@ from pairwise.errors import ConflictError, InputError
 from pairwise.store.store import open_store
 from tests.arena import Arena, write_jsonl
 from tests.commands import document, invoke, shown
-from tests.judge_server import RESET, JudgeServer, by_quality, verdict
+from tests.judge_server import RESET, JudgeServer, Response, by_quality, verdict
 from tests.memory_transport import MemoryTransports
 from tests.service import serving, wait_for
 
@@ -139,6 +139,66 @@ def test_outage_and_interruption_leave_it_incomplete(arena):
     stop.set()
     assert "interrupted" in explain(arena, stop=stop).stopped
     assert explain(arena).traits
+
+
+@pytest.fixture
+def wordy(memory_arena):
+    """Every call that measures is long. `window` is that of the model that explains."""
+    arena = prepare(memory_arena)
+    arena.field({"older": 5}, 18)
+    arena.add("newer", 0, lambda n: {"output": f"answer {n} sorry" + " word" * 1200})
+    arena.judge["concurrency"] = 2
+    arena.run()
+    fair, arena.window, arena.server.requests = arena.server.reply, 100_000, []
+
+    def reply(seen):
+        tokens = sum(len(message["content"]) for message in seen.body["messages"]) // 2
+        if tokens > arena.window:
+            seen.body["messages"][-1]["content"] = seen.user.replace("sorry", "")
+        usage = {"prompt_tokens": min(tokens, arena.window), "completion_tokens": 9}
+        return Response({"choices": [{"message": {"content": fair(seen)}}], "usage": usage})
+
+    arena.server.reply = reply
+    return arena
+
+
+def said(found):
+    return [trait.text for trait in found.traits if trait.source == "model"]
+
+
+def test_answers_on_cut_prompts_are_void_and_asked_again_once_the_window_is_raised(wordy):
+    wordy.window = 2048
+    stopped = explain(wordy)
+    assert (stopped.status, "OLLAMA_CONTEXT_LENGTH" in stopped.stopped) == ("incomplete", True)
+
+    wordy.window = 100_000
+    plan = pairwise.explain_dry_run(store=wordy.store)
+    found = explain(wordy)
+    assert said(found) == ["says sorry"]
+    assert found.spend.calls == len(wordy.server.requests) <= stopped.spend.calls + plan.calls
+    assert pairwise.explain_dry_run(store=wordy.store).calls == 0
+    assert explain(wordy).spend == found.spend
+
+
+def test_answers_that_were_cut_unnoticed_are_void_after_the_window_was_raised(wordy):
+    fair = wordy.server.reply
+
+    def cutting(seen):
+        wordy.window = 2048 if seen.block("traits") else 100_000
+        return fair(seen)
+
+    wordy.server.reply = cutting
+    assert "--max-calls" in explain(wordy, max_calls=25).stopped
+    wordy.server.reply, wordy.window = fair, 100_000
+    assert said(explain(wordy)) == ["says sorry"]
+
+
+def test_prompts_that_were_refused_as_too_long_are_asked_again(arena):
+    working = arena.server.reply
+    arena.server.reply = lambda _: Response({"error": {"message": "Too large"}}, 413)
+    assert not explain(arena).traits
+    arena.server.reply = working
+    assert said(explain(arena)) == ["says sorry"]
 
 
 def test_second_process_is_refused_and_a_dead_one_holds_nobody_up(arena):

@@ -114,12 +114,12 @@ class Explainer:
         found = self._found
         trial = ModelTraits(found.to_propose_from, found.to_measure, found.most_characters)
         trial.find(self._stored.pretend)
-        tokens_in, tokens_out, cost = self._stored.estimate()
+        calls, tokens_in, tokens_out, cost = self._stored.estimate()
         return ExplanationPlan.model_validate(
             self._subject()
             | {
                 "measured_tasks": len(found.to_measure),
-                "calls": len(self._stored.unpaid),
+                "calls": calls,
                 "input_tokens": tokens_in,
                 "output_tokens": tokens_out,
                 "cost": cost,

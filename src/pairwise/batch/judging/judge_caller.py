@@ -198,7 +198,7 @@ class JudgeCaller:
         def read(index: int, exchange: Exchange) -> float | Verdict | Failure:
             """A reply with a count is not asked for again, whatever it says."""
             reply = verdict(index, exchange)
-            counts[index] = math.inf if _is_too_long(reply) else _reported_tokens(exchange)
+            counts[index] = math.inf if _is_too_long(reply) else exchange.reported_tokens
             return counts[index] or reply
 
         stored = partial(Call, judge=self._member.name, purpose="padded", subject="token count")
@@ -261,7 +261,7 @@ class JudgeCaller:
         (request, packet), answer = reply.request.item, reply.answer
         if not request.may_overflow:
             if self._may_cut and not _is_too_long(answer):
-                seen = Counted(_reported_tokens(reply.result), reply.request.size)
+                seen = Counted(reply.result.reported_tokens, reply.request.size)
                 self._cuts.observe(request, seen)
             if reply.final and request.key is None and isinstance(answer, Failure):
                 self.check_failures.append(answer)
@@ -281,11 +281,6 @@ def _details(reply: caller.Reply[Any, Any]) -> dict[str, Any]:
         "fingerprint": exchange.fingerprint,
         "job": reply.request.job,
     }
-
-
-def _reported_tokens(exchange: Exchange) -> int:
-    """Not the bill's count, which is our own estimate where the server reported nothing."""
-    return exchange.usage.input_tokens if exchange.usage else 0
 
 
 def _is_too_long(reply: Verdict | Grade | Failure) -> bool:

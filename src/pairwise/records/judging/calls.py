@@ -48,6 +48,11 @@ class Exchange(Record):
     seconds: float = 0
 
     @property
+    def reported_tokens(self) -> int:
+        """Of the prompt, or 0. A bill has our own estimate where the server reported nothing."""
+        return self.usage.input_tokens if self.usage else 0
+
+    @property
     def whole_reply(self) -> str:
         """All that the model wrote, for the store."""
         text = self.answer if isinstance(self.answer, str) else self.raw

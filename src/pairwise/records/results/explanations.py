@@ -14,7 +14,8 @@ from pairwise.records.settings.tournament import Budget
 DEFAULT_TASKS, FEWEST_TASKS, MOST_TASKS = 100, 10, 2000
 """On which a model measures its traits."""
 
-Step = Literal["propose", "select", "measure"]
+Step = Literal["propose", "select", "measure", "count"]
+"""The last counts tokens, to tell whether the server cut a prompt."""
 
 
 class ExplanationRequest(Budget):
@@ -131,7 +132,7 @@ class TraitCall(Record):
     key: str
     """A digest of the model's settings and the prompt."""
     reply: tuple[str, ...] | Failure
-    """Traits or, when they are measured, who shows each."""
+    """Traits; or who shows each; or, after counting, the keys of prompts that were not cut."""
     settled: bool
     """It is not asked again."""
     raw: str = ""
