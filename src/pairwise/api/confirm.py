@@ -7,9 +7,10 @@ from pathlib import Path
 from pairwise.api.gates import rules_for
 from pairwise.api.review import reviewer
 from pairwise.readers.inputs.label_sheet import COLUMNS, read_answers
+from pairwise.readers.notes import collecting_notes, note
 from pairwise.records.review.audits import MAX_SAMPLE, Confirmation
 from pairwise.records.review.queue import Said, Shown
-from pairwise.report.wording import clipped, visible
+from pairwise.report.wording import clipped, count, visible
 from pairwise.review.labels.sides import is_swapped
 from pairwise.review.people.draws import next_pairs
 from pairwise.review.people.sheets import add_answers, sheet_id
@@ -82,11 +83,15 @@ def read_label_sheet(
     store: StoreRef = None,
 ) -> Confirmation:
     """Take a filled sheet's answers as labels: of `who`, or else of its `reviewer` column."""
-    with open_store(store) as opened:
+    path = Path(path)
+    with open_store(store) as opened, collecting_notes() as notes:
         batch = confirm(batch, pairs=0, who=who, tournament=tournament, store=opened).batch
-        added = add_answers(opened, batch, list(read_answers(Path(path), who)))
+        added, outdated = add_answers(opened, batch, list(read_answers(path, who)))
+        if outdated:
+            these = count(outdated, "answer")
+            note(path, f"left out {these} corrected since. To go back to one, give it a new `note`")
         found = confirm(batch, pairs=0, who=who, tournament=tournament, store=opened)
-    return found.model_copy(update={"added": added})
+    return found.model_copy(update={"added": added, "notes": tuple(notes)})
 
 
 def _as_text(output: Shown) -> str:

@@ -35,6 +35,24 @@ def test_sheet_keeps_its_sides_whoever_fills_it_in_and_counts_once(duel, who):
     assert pairwise.label_summary(store=duel.opened).reviewers == (who or "ada",)
 
 
+def test_correction_keeps_its_note_and_nothing_is_left_out_in_silence(duel):
+    first, second = written(duel, pairs=2)
+
+    def notes():
+        (found,) = (each for each in duel.opened.queue.pairs(first["batch"]) if each.labels)
+        return [label.note for label in found.labels]
+
+    found = read(duel, [first | {"winner": "A"}, second | {"note": "B"}])
+    assert found.notes == ("filled.csv: a `note` without a `winner` is not kept (line 3).",)
+    for answer in {"winner": "A", "note": "Terse."}, {"winner": "B"}:
+        assert read(duel, [first | answer]).added == 1
+    assert notes() == ["", "Terse.", "Terse."]
+
+    assert read(duel, [first | {"winner": "A", "note": "Terse."}]).added == 0
+    printed = cli(duel, "confirm", "--read", duel.folder / "filled.csv").output
+    assert "left out 1 answer corrected since" in " ".join(printed.split())
+
+
 def test_blank_row_above_an_answer_is_a_skip(duel):
     rows = written(duel, pairs=5)
     rows[0]["winner"] = rows[2]["winner"] = "tie"

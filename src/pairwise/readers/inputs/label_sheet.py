@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pairwise.errors import InputError
 from pairwise.readers.formats.tables import read_rows
+from pairwise.readers.notes import note
 from pairwise.records.judging.pairs import Winner
 from pairwise.records.review.audits import SheetAnswer
 
@@ -27,6 +28,8 @@ def read_answers(path: Path, reviewer: str | None) -> Iterator[SheetAnswer]:
             raise InputError(
                 f'{row.place}: `winner` is "{written[:60]}".\nWrite A, B or tie, or leave it blank.'
             )
+        if not written and row.label("note"):
+            note(path, "a `note` without a `winner` is not kept", row.line)
         yield SheetAnswer(
             place=row.place,
             pair=pair,

@@ -116,6 +116,8 @@ class Confirmation(Record):
     """None once people have decided, or when no pair is left that can help."""
     added: int = 0
     """The labels that a sheet added."""
+    notes: tuple[str, ...] = ()
+    """What of a sheet was not read, or did not count."""
 
 
 class SheetAnswer(Record):

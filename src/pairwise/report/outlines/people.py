@@ -105,6 +105,7 @@ def confirm_outline(
     first, *beside = verdict(people)
     if read:
         beside.append(Paragraph(f"{read} added {count(found.added, 'new label')}."))
+        beside += [Paragraph(note, "warn") for note in found.notes]
     if sheet:
         beside.append(Paragraph("No pair is left to label, so no sheet was written."))
     step = Paragraph("The whole result:", command=f"pairwise show {batch}{options}")

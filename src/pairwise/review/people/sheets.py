@@ -18,14 +18,18 @@ def sheet_id(item: Item, *, swapped: bool) -> str:
     return f"pair-{item.id}-{code}"
 
 
-def add_answers(store: Store, batch: str, answers: Sequence[SheetAnswer]) -> int:
-    """All or none. An answer that its reviewer has given before adds nothing."""
+def add_answers(store: Store, batch: str, answers: Sequence[SheetAnswer]) -> tuple[int, int]:
+    """All or none. Counts the labels added, and the answers that were corrected since.
+
+    An answer that its reviewer has given before adds nothing, unless it has a new note.
+    """
     known = {
         sheet_id(each.item, swapped=swapped): (each, swapped)
         for each in store.queue.pairs(batch)
         for swapped in (False, True)
     }
     new: dict[tuple[str, str], HumanLabel] = {}
+    outdated = 0
     for answer in answers:
         if answer.pair not in known:
             raise InputError(_unknown(answer, batch))
@@ -37,15 +41,18 @@ def add_answers(store: Store, batch: str, answers: Sequence[SheetAnswer]) -> int
         if note and swapped != is_swapped(found.item, reviewer):
             note = f"(Written with A and B the other way round.) {note}"
         winner, now = turned(answer.winner, swapped), datetime.now(UTC)
-        label = HumanLabel(item=found.item.id, reviewer=reviewer, winner=winner, note=note, at=now)
-        if any((old.reviewer, old.winner) == (reviewer, winner) for old in found.labels):
+        own = [old for old in found.labels if old.reviewer == reviewer]
+        if any(old.winner == winner and note in ("", old.note) for old in own):
+            outdated += own[-1].winner != winner
             continue
+        note = note or (own[-1].note if own else "")
+        label = HumanLabel(item=found.item.id, reviewer=reviewer, winner=winner, note=note, at=now)
         if new.setdefault((label.item, reviewer), label).winner != winner:
             raise InputError(
                 f"{answer.place}: an earlier row gives this pair another winner.\nKeep one of them."
             )
     store.queue.add_labels(list(new.values()))
-    return len(new)
+    return len(new), outdated
 
 
 def _unknown(answer: SheetAnswer, batch: str) -> str:
