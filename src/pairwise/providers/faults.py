@@ -291,7 +291,9 @@ def _text_in(held: Any) -> str:
 def read_silence(error: BaseException, detail: str) -> Exchange:
     """A call that got no response. The transport's own error is the cause of httpx's."""
     cause = error.__cause__ or error
-    if getattr(cause, "status", None) in PROXY_SIGN_IN.statuses:
+    status = getattr(cause, "status", None)
+    # httpx's own transport, which job clients use, has a proxy's status only in the message.
+    if status in PROXY_SIGN_IN.statuses or str(cause).startswith("407 "):
         return PROXY_SIGN_IN.exchange(detail)
     return (UNTRUSTED if "CERTIFICATE_VERIFY_FAILED" in detail else NO_REPLY).exchange(detail)
 

@@ -23,6 +23,7 @@ from pairwise.records.judging.jobs import Owner, ProviderJob
 from pairwise.records.settings.models import Model
 from pairwise.store.batches.lease import Lease
 from pairwise.store.store import Store
+from pairwise.workers import requirements
 
 T = TypeVar("T")
 
@@ -42,6 +43,7 @@ _ABANDON = "resume with --abandon-jobs, which pays for its requests again"
 
 
 def client_for(model: Model) -> JobClient:
+    requirements.network(os.environ)  # Jobs are also asked about where no worker has been checked.
     return (AnthropicJobs if model.provider == "anthropic" else OpenAIJobs)(model, os.environ)
 
 

@@ -9,6 +9,7 @@ from typing import IO, Any, ClassVar, Literal, NamedTuple, TypeVar
 import httpx
 from pydantic import BaseModel, ValidationError
 
+from pairwise.errors import InputError
 from pairwise.providers.faults import NO_REPLY, json_in, read_fault, read_silence
 from pairwise.providers.hosted import protocol_for, read_response, ssl_context
 from pairwise.providers.sign_in import Signer
@@ -73,9 +74,15 @@ class JobClient(ABC):
     def __init__(self, model: Model, environ: Mapping[str, str]) -> None:
         self._model, self._protocol = model, protocol_for(model)
         self._signer = Signer(model, environ, self._protocol.key_header)
-        self._http = httpx.Client(
-            headers=self._protocol.headers, timeout=_TIMEOUT, verify=ssl_context()
-        )
+        try:
+            self._http = httpx.Client(
+                headers=self._protocol.headers, timeout=_TIMEOUT, verify=ssl_context()
+            )
+        except ImportError:  # For any SOCKS proxy in the environment, used or not.
+            raise InputError(
+                "ALL_PROXY, HTTPS_PROXY or HTTP_PROXY names a SOCKS proxy, which provider jobs "
+                "cannot use.\nName an HTTP proxy there, or unset it."
+            ) from None
 
     @abstractmethod
     def line(self, custom_id: str, prompt: Prompt) -> bytes: ...
@@ -167,7 +174,7 @@ class JobClient(ABC):
         except httpx.HTTPError as error:
             cause = self._signer.masked(str(error)) or type(error).__name__
             silence = read_silence(error, f"no reply from {url.netloc.decode()}: {cause}")
-            unsent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
+            unsent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError)
             raise VendorError(silence.model_copy(update={"sent": not unsent})) from None
         fault = read_fault(response.status_code, response.headers, json_in(raw), raw)
         if fault.bad_key and self._signer.replace_token():
