@@ -55,6 +55,10 @@ def test_half_done_batch_resumes_with_no_call_bought_twice(store_location, expec
     assert set(questions.values()) == {1}
     sent_then, sent_now = (sum(call["sent"] for call in calls(each)) for each in (then, now))
     assert sent_now - sent_then == len(server.requests)
+    paid = [call["usage"] for call in calls(now) if call["sent"]]
+    assert result.spend.calls == sent_now
+    for tokens in "input_tokens", "output_tokens":
+        assert getattr(result.spend, tokens) == sum(usage[tokens] for usage in paid) > 0
 
 
 def test_new_batch_reuses_every_cached_verdict(store_location, expected):
