@@ -49,7 +49,8 @@ def read_upload(upload: Upload, choices: Choices) -> Reading:
     try:
         _check_counts(upload)
         fields = {"files": upload.files, "outputs": upload.outputs}
-        with saved(fields) as root, collecting_notes() as notes, blaming("files", root):
+        on_disk = saved(fields, nested=upload.kind == "tool")
+        with on_disk as root, collecting_notes() as notes, blaming("files", root):
             read = _from_tool if upload.kind == "tool" else _from_tables
             tasks, candidates, base = read(upload, root, reading)
             with blaming("outputs" if upload.kind == "outputs" else "files", root):
@@ -77,12 +78,14 @@ def _from_tool(
     for path in paths:
         if suffix(path) in (*WORKBOOK, ".parquet"):
             glance(path)  # For its limits.
-    imported = import_results(paths, base)
+    # A folder may hold other files too, which an import then leaves out with a note.
+    is_folder = any("/" in name for name in upload.files)
+    imported = import_results([root / "files"] if is_folder else paths, base)
     if not (imported.ready and imported.tournament):
         raise InputError(
             f"These results of {imported.format} have "
             f"{count(len(imported.candidates), 'candidate')}, and a ranking needs two.\n"
-            "Choose the files of all candidates together."
+            "Choose the files of all candidates together, or the folder that holds them."
         )
     tournament = read_tournament(imported.tournament)
     found = {c.name: c for c in tournament.candidates if isinstance(c, RecordedCandidate)}

@@ -135,6 +135,30 @@ def test_tasks_with_outputs_and_a_tools_results_are_read_too(served):
     assert send(operator, page, run=page.buttons["run"]).url.path.startswith("/batches/alpaca")
 
 
+def test_folder_of_runs_is_read_with_their_results_and_names_no_other_place(served):
+    def in_folder(name, content):
+        return "files", (name, content)
+
+    operator, ids = served.client("operator"), [f"repo__repo-{n}" for n in range(4)]
+    tasks = jsonl({"instance_id": id, "problem_statement": f"Mend {id}"} for id in ids)
+    files = [in_folder("swe/tasks.jsonl", tasks), in_folder("swe/README.md", b"# Runs")]
+    for run, resolved in ("old", ids[:1]), ("new", ids):
+        patches = jsonl({"instance_id": id, "model_patch": f"+{run}"} for id in ids)
+        files.append(in_folder(f"swe/{run}/predictions.jsonl", patches))
+        files.append(in_folder(f"swe/{run}/report.json", jsonl([{"resolved_ids": resolved}])))
+    page = upload(operator, *files, kind="tool")
+    assert re.search("Candidates: new, old.*Verifiers decide 3 pairs", page.words)
+    assert send(operator, page, run=page.buttons["run"]).url.path.startswith("/batches/swe")
+    for name, said in (
+        ("swe/../../x.json", "no plain file name"),
+        ("/x.json", "no plain file name"),
+        ("a/" * 11 + "x.json", "no plain file name"),
+        ("swe/tasks.jsonl/x.json", "another file or folder"),
+        ("swe/tasks.jsonl", "the same name"),
+    ):
+        assert said in upload(operator, *files, in_folder(name, b"{}"), kind="tool").errors["files"]
+
+
 def test_bad_file_is_refused_beside_its_field_and_nothing_is_left(served, tmp_path, monkeypatch):
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))

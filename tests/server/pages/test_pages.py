@@ -14,6 +14,7 @@ import pytest
 from pairwise.api import review
 from pairwise.api.reports import render, scorecard
 from pairwise.report.scorecard import scorecard_of
+from pairwise.server.pages.scorecard_layout import laid_out
 from pairwise.service import shared_results
 from tests.arena import Arena, write_jsonl
 from tests.judge_server import JudgeServer, Response, better, quality, verdict
@@ -267,6 +268,21 @@ def test_counts_link_to_as_many_pairs_and_steps_are_buttons_or_name_a_role(serve
         assert not re.search("pairwise (review|resume)|--tournament", operator.get(path).text)
     operator.post(f"{played.trusted}/explain", data={"counts_only": "true"})
     assert re.search("How .* and fair differ", whole(operator, played.trusted))
+
+
+def test_incomplete_batch_says_who_can_mend_its_cause_before_it_offers_to_resume(served, played):
+    shown = words(visitor(served, "operator").get(played.stopped))
+    assert re.search("is incomplete.*Whoever runs the service can do this.*Resume", shown)
+
+
+def test_many_notes_on_files_fold_and_other_warnings_do_not(played):
+    card = scorecard(played.trusted.rpartition("/")[2], store=played.arena.store)
+    notes = [f"runs/v{n}.jsonl.gz: 15 empty outputs." for n in range(4)]
+    result = card.result.model_copy(update={"warnings": ("The judge is one of them.", *notes)})
+    outline, _ = laid_out(card.model_copy(update={"result": result}), "reader")
+    *_, shown, folded = outline.beside
+    assert shown.text == "Warning: The judge is one of them."
+    assert (folded.summary, len(folded.blocks)) == ("4 warnings about the input files", 4)
 
 
 def test_note_outlives_a_sign_out_and_a_live_list_keeps_the_focus(served, played, page):

@@ -29,6 +29,12 @@ def served(tmp_path_factory, calls_in_memory):
 
     def more(n):
         text = {3: '## Für die STRASSE "x"\n\n- **quality 8**', 5: f"quality 8 {LONG}"}.get(n)
+        if n == 9:
+            said = {"role": "assistant", "content": "- **Origin:** LAS"}
+            return {
+                "checks": {"resolved": True},
+                "messages": [said, {"role": "user", "content": "Ok"}],
+            }
         return {"checks": {"resolved": n != 7}, **({"output": text} if text else {})}
 
     with JudgeServer() as judge:
@@ -139,6 +145,12 @@ def test_pair_that_a_verifier_decided_says_which(served):
     page = served.reader.get(f"{served.path}/pair?task=t7&left=old&right=new").text
     assert "old beats new by a verifier" in page
     assert 'new fails the verifier "resolved"' in page
+
+
+def test_trajectorys_messages_are_formatted_and_have_their_raw_text(served):
+    page = served.reader.get(f"{served.path}/pair?task=t9&left=old&right=new").text
+    for part in "<strong>Origin:</strong> LAS", "- **Origin:** LAS", 'value="raw"':
+        assert part in page
 
 
 def test_cut_output_can_be_opened(served, monkeypatch):

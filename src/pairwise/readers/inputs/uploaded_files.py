@@ -25,6 +25,7 @@ TOO_LARGE = (
     "Leave out rows or columns, or compress CSV and JSON with gzip."
 )
 _NAME_BYTES = 200
+_MOST_FOLDERS = 10
 _SHOWN_ROWS = 3
 _REMEDIES = {
     r", or set `columns: \{output: .*": ", or choose the column below.",
@@ -46,8 +47,11 @@ class Glance(NamedTuple):
 
 
 @contextmanager
-def saved(fields: Mapping[str, Mapping[str, bytes]]) -> Iterator[Path]:
-    """A temporary folder, with a folder for each field of a form that holds that field's files."""
+def saved(fields: Mapping[str, Mapping[str, bytes]], *, nested: bool = False) -> Iterator[Path]:
+    """A temporary folder, with a folder for each field of a form that holds that field's files.
+
+    With `nested`, a name may start with the folders that a browser found the file in.
+    """
     with TemporaryDirectory(prefix="pairwise-upload-") as temporary:
         root, sent, unpacked, number = Path(temporary).resolve(), 0, 0, 0
         for field, files in fields.items():
@@ -57,11 +61,16 @@ def saved(fields: Mapping[str, Mapping[str, bytes]]) -> Iterator[Path]:
                     raise FieldError(field, f"There are over {MAX_FILES} files.\nChoose fewer.")
                 if (sent := sent + len(content)) > MAX_UPLOAD_BYTES:
                     raise FieldError(field, TOO_LARGE)
-                if not _is_plain(name):
+                if not all(map(_is_plain, name.split("/", _MOST_FOLDERS * nested))):
                     raise FieldError(field, f'"{short(name)}" is no plain file name.\nRename it.')
                 if (unpacked := unpacked + _unpacked_size(name, content)) > MAX_UNPACKED_BYTES:
                     raise FieldError(field, _expands(name))
-                (root / field / name).write_bytes(content)
+                try:
+                    (root / field / name).parent.mkdir(parents=True, exist_ok=True)
+                    (root / field / name).write_bytes(content)
+                except (FileExistsError, IsADirectoryError, NotADirectoryError):
+                    clash = f'"{short(name)}" has the name of another file or folder.\nRename it.'
+                    raise FieldError(field, clash) from None
         yield root
 
 

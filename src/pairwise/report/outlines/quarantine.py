@@ -26,7 +26,7 @@ from pairwise.report.wording import percent
 _DIFF_LINES = 40
 _KNOWN_ANSWERS = (
     "Known answers (`anchors`) are pairs in which the better output is beyond dispute. The judge "
-    "is tested on them before, among and after the real pairs."
+    "is tested on them in every batch."
 )
 
 

@@ -5,7 +5,7 @@ in, and the sanitiser then lets through only tags that can neither load nor run 
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import nh3
@@ -59,9 +59,13 @@ _SANITISER = nh3.Cleaner(
 )
 
 
+def any_markdown(texts: Iterable[str]) -> bool:
+    return any(len(text) <= _MOST_CHARS and _SIGNS.search(text) for text in texts)
+
+
 def markdown(text: str) -> Markup | None:
     """None for a text with no sign of Markdown, such as bare code, which rendering would spoil."""
-    if len(text) > _MOST_CHARS or not _SIGNS.search(text):
+    if not any_markdown([text]):
         return None
     # The sanitiser takes only whole characters.
     return Markup(_SANITISER.clean(_PARSER.render(text.encode(errors="backslashreplace").decode())))

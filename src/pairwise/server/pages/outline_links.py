@@ -74,6 +74,5 @@ class OutlineLinks:
         return "Whoever runs the service can do this." if asks else ""
 
     def step_in(self, text: str) -> Step | None:
-        """For a sentence that quotes a command."""
-        found = re.search(r"`(pairwise [a-z ]+)`", text)
-        return self.step(found[1]) if found else None
+        """For a sentence that asks for people's labels."""
+        return self.step("pairwise confirm") if "`pairwise confirm`" in text else None

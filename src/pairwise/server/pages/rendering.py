@@ -13,7 +13,7 @@ from pairwise.records.review.queue import Scope
 from pairwise.report.outlines.judge_history import STATUS_TONES
 from pairwise.report.render import rich_text
 from pairwise.report.render.html import environment
-from pairwise.report.wording import clipped, percent, visible
+from pairwise.report.wording import clipped, listed, percent, visible
 from pairwise.server.access import caller_of
 from pairwise.server.errors import Problem, problem_of
 from pairwise.server.pages import links
@@ -27,7 +27,7 @@ OUTPUT_CHARS = 60_000
 
 templates = environment(PackageLoader("pairwise.server.pages"))
 templates.globals.update(links=links, asset=asset_address, tones=STATUS_TONES, Scope=Scope)
-templates.globals.update(rich_text=rich_text, zip=zip)
+templates.globals.update(rich_text=rich_text, zip=zip, listed=listed)
 templates.filters.update(
     percent=percent,
     clipped=lambda text, most=OUTPUT_CHARS: clipped(text, most),

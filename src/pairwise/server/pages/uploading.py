@@ -9,7 +9,7 @@ from base64 import b64decode, b64encode
 from dataclasses import asdict, dataclass, replace
 from typing import Annotated, get_args
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from starlette.datastructures import FormData
 
 from pairwise.api.service import Service
@@ -28,6 +28,10 @@ from pairwise.server.pages.rendering import go_to, render
 router = APIRouter()
 
 _Files = dict[str, bytes]
+_SAME_NAMES = (
+    "Two of the files have the same name.\n"
+    "Rename one or, for another tool's results, choose the folder that holds them all."
+)
 
 
 @dataclass(frozen=True)
@@ -37,12 +41,20 @@ class _Form:
     run: str
     """From the Run button: the fingerprint of what the shown cost was for."""
     key: str
+    error: FieldError | None = None
+    """Why the files could not be taken from the form."""
 
 
 async def _form(_: Operator, request: Request, kind: UploadKind = "sheet") -> _Form:
     async with request.form(max_part_size=2 * uploads.MAX_UPLOAD_BYTES) as form:
-        files = await _files(form, "files")
-        outputs = await _files(form, "outputs") if kind == "outputs" else {}
+        files: _Files = {}
+        outputs: _Files = {}
+        error = None
+        try:
+            files = await _files(form, "files")
+            outputs = await _files(form, "outputs") if kind == "outputs" else {}
+        except FieldError as found:
+            error = found
         text = {name: value for name, value in form.items() if isinstance(value, str)}
         choices = Choices(
             name=text.get("name", ""),
@@ -54,7 +66,7 @@ async def _form(_: Operator, request: Request, kind: UploadKind = "sheet") -> _F
             equal_length=bool(text.get("equal_length")),
         )
     key = text.get("key", "")[:100]
-    return _Form(Upload(kind, files, outputs), choices, text.get("run", ""), key)
+    return _Form(Upload(kind, files, outputs), choices, text.get("run", ""), key, error)
 
 
 async def _files(form: FormData, field: str) -> _Files:
@@ -62,13 +74,13 @@ async def _files(form: FormData, field: str) -> _Files:
     sent = [each for each in form.getlist(field) if not isinstance(each, str) and each.filename]
     if files := {str(each.filename): await each.read() for each in sent}:
         if len(files) < len(sent):
-            raise HTTPException(422, "Two of the files have the same name. Rename one.")
+            raise FieldError(field, _SAME_NAMES)
         return files
     try:
         kept = (str(each).split(":") for each in form.getlist(f"kept_{field}"))
         return {b64decode(name).decode(): b64decode(content) for name, content in kept}
     except ValueError:
-        raise HTTPException(400, "The form arrived damaged. Choose the files again.") from None
+        raise FieldError(field, "The form arrived damaged.\nChoose the files again.") from None
 
 
 def _carried(files: _Files) -> list[str]:
@@ -88,7 +100,9 @@ def upload_form(
 ) -> Response:
     judge = form.choices.judge if form.choices.judge in service.offers else None
     choices = replace(form.choices, judge=judge or next(iter(service.offers), "none"))
-    reading = read_upload(form.upload, choices)
+    reading = (
+        Reading(choices, error=form.error) if form.error else read_upload(form.upload, choices)
+    )
     if (submission := reading.submission) is None:
         return _show(request, service, form.upload, reading, _beside(reading.error))
     fingerprint = digest(submission.model_dump(mode="json"), asdict(reading.choices))
@@ -96,7 +110,9 @@ def upload_form(
         if form.run == fingerprint:
             key = digest(form.key, fingerprint) if form.key else None
             return go_to(links.batch(service.submit(submission, caller, key, reading.notes)[0]))
-        plan = dry_run_outline(service.plan(submission, reading.notes))
+        # A judge's delivery is not for a caller to choose.
+        priced = service.plan(submission, reading.notes).model_copy(update={"cost_by_delivery": {}})
+        plan = dry_run_outline(priced)
     except (InputError, UnavailableError) as error:
         return _show(request, service, form.upload, reading, _beside(error))
     return _show(request, service, form.upload, reading, None, plan, fingerprint, bool(form.run))

@@ -43,7 +43,9 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("change", ({ target }) => {
   if (!target.dataset.maxBytes) return;
   const size = [...target.files].reduce((sum, file) => sum + file.size, 0);
-  target.setCustomValidity(size > target.dataset.maxBytes ? target.dataset.tooLarge : "");
+  const { maxBytes, maxFiles, tooLarge } = target.dataset;
+  const tooMany = target.files.length > maxFiles ? `There are over ${maxFiles} files. Choose fewer.` : "";
+  target.setCustomValidity(size > maxBytes ? tooLarge : tooMany);
   target.reportValidity();
 });
 
