@@ -179,6 +179,7 @@ def _submission(
         "candidates": submitted,
         "incumbent": candidates[0].name,
         "control": "length" if reading.choices.equal_length else None,
+        "stop": "when_decided" if reading.choices.stop_early else "at_end",
     }
     try:
         return Submission.model_validate(body)

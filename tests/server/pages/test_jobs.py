@@ -91,7 +91,7 @@ def test_sheet_is_read_priced_and_run_once_and_only_at_the_cost_shown(served, me
     assert "candidates" in page.errors
     page = send(operator, page, candidates=["old", "<b>new"], name="mine")
     assert "prompt" in page.errors
-    page = send(operator, page, prompt="ask", tags="topic", equal_length="on")
+    page = send(operator, page, prompt="ask", tags="topic", equal_length="on", stop_early="on")
     assert re.search(r"would make \d+ judge calls.* 2 candidates on 6 tasks", page.words)
     assert f"{HOSTILE}.xlsx" in page.words
     assert not re.search("<img src=x|<b>new", page.html)
@@ -106,7 +106,7 @@ def test_sheet_is_read_priced_and_run_once_and_only_at_the_cost_shown(served, me
     result = pairwise.resume("latest", store=memory_arena.store)
     assert (result.name, result.status) == ("mine", "trusted")
     rules = served.store.batches.setup(result.batch).tournament
-    assert (rules.incumbent, rules.control) == ("<b>new", "length")
+    assert (rules.incumbent, rules.control, rules.stop) == ("<b>new", "length", "when_decided")
     assert result.rankings.overall.leader.candidate == "<b>new"
 
 

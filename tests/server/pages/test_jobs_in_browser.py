@@ -42,6 +42,7 @@ def test_sheet_is_ranked_its_regression_read_and_the_result_confirmed_by_keyboar
         page.get_by_role("link", name="Read the losses").click()
         shows_as_text("10 pairs")
         page.locator("a.row").first.click()
+        page.wait_for_load_state()  # Keys work once the script has run.
         with page.expect_navigation():
             page.keyboard.press("n")
         shows_as_text("Pair 2 of 10")
@@ -50,6 +51,7 @@ def test_sheet_is_ranked_its_regression_read_and_the_result_confirmed_by_keyboar
         expect(page.get_by_text(MARKDOWN)).to_be_visible()
 
         page.get_by_role("link", name="Confirm", exact=True).click()
+        page.wait_for_load_state()
         page.get_by_label("Note").fill("Only for the first pair.")
         page.keyboard.press("Enter")
         while page.locator(".dock").count():

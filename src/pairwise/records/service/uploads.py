@@ -40,3 +40,5 @@ class Choices:
     missing: str = "error"
     equal_length: bool = False
     """Rank with `control: length`."""
+    stop_early: bool = False
+    """`stop: when_decided`."""

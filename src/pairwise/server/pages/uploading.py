@@ -64,6 +64,7 @@ async def _form(_: Operator, request: Request, kind: UploadKind = "sheet") -> _F
             incumbent=text.get("incumbent", ""),
             missing=text.get("missing", "error"),
             equal_length=bool(text.get("equal_length")),
+            stop_early=bool(text.get("stop_early")),
         )
     key = text.get("key", "")[:100]
     return _Form(Upload(kind, files, outputs), choices, text.get("run", ""), key, error)
