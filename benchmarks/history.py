@@ -33,8 +33,12 @@ def one_batch(arena):
 def copy(store, batch):
     """Only the rows that a history reads, so it would fail if it read outcomes or outputs."""
     with closing(sqlite3.connect(store)) as database, database:
-        for table, key in ("batches", "id"), ("leases", "batch"):
-            [row] = (cursor := database.execute(f"SELECT * FROM {table}")).fetchall()
+        for table, key in (
+            ("batches", "id"),
+            *((t, "batch") for t in ("leases", "stamps", "derived")),
+        ):
+            only = " WHERE kind = 'gate verdict'" * (table == "derived")
+            [row] = (cursor := database.execute(f"SELECT * FROM {table}{only}")).fetchall()
             row = dict(zip((column[0] for column in cursor.description), row, strict=True))
             for number in range(1, BATCHES):
                 new = row | {key: f"{batch}-{number}"}

@@ -1,10 +1,12 @@
-"""Every page and list of the service, with 500,000 verdicts stored and a batch writing.
+"""The pages and lists of the service, with 500,000 verdicts stored and a batch writing.
 
-    python -m benchmarks.service FOLDER [--store URL] [--seconds 60] [--pause 1 0]
+    python -m benchmarks.service FOLDER [--store URL] [--seconds 40] [--cpu]
 
-FOLDER keeps the filled store between runs. Each of 20 readers asks for the addresses in an order of
-its own, and pauses between an answer and its next request. The batch is a real one, on local Ray,
-against a loopback judge. Readers, judge, Ray and service share the machine.
+FOLDER keeps the filled store between runs. The service starts anew, and 20 readers who never pause
+begin at once. Then a reviewer also labels the largest batch. The writing batch is a real one, on
+local Ray, against a loopback judge. Readers, judge, Ray and service share the machine.
+
+`--cpu` gives the service's processor time for each kind of request, which other load hardly moves.
 """
 
 import argparse
@@ -12,15 +14,18 @@ import asyncio
 import random
 import re
 import subprocess
+import sys
 import time
 from collections import defaultdict
+from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import urlencode
 
 import aiohttp
 import httpx
 import numpy as np
+import psutil
 
+from benchmarks.service_addresses import API, DRIFTED, KINDS, Addresses
 from benchmarks.service_store import fill, tournament
 from pairwise.store.store import open_store
 from tests.arena import Arena
@@ -29,81 +34,124 @@ from tests.service import wait_for
 
 READERS = 20
 TARGET_MS = 300
-API = "/api/v1"
-LARGE, DRIFTED = "large-101", "drifted-100"
+LABEL_SECONDS = 3
+LABEL = "a label"
 
 
-def addresses(client, running):
-    pair = client.get(f"{API}/batches/{LARGE}/pairs").json()["items"][0]
-    pair = urlencode({key: pair[key] for key in ("task", "trial", "left", "right")})
-    item = client.get(f"{API}/queue?batch={LARGE}").json()["items"][-1]["id"]
-    parts = "", "/ranking", "/gate", "/audit", "/agreement", "/pairs", "/pairs?after=140000"
-    api = [
-        f"/batches/{LARGE}{part}" for part in (*parts, "/pairs?candidate=agent-3", f"/pair?{pair}")
-    ]
-    api += [f"/batches/{LARGE}/pairs?search=quality+17&tag=topic-2"]
-    api += ["/batches", f"/batches/{running}", f"/batches/{DRIFTED}/quarantine?provisional=true"]
-    api += ["/queue", f"/queue/{item}", "/judges", "/judges/arena/history", "/offers"]
-    parts = "", "/audit", "/pairs", "/pairs?candidate=agent-3", f"/pair?{pair}"
-    pages = [f"/batches/{LARGE}{part}" for part in parts]
-    pages += [f"/batches/{LARGE}/pairs?search=refund+is+on"]
-    pages += ["/", f"/batches/{running}", f"/batches/{DRIFTED}/quarantine", "/submit"]
-    pages += ["/queue", f"/queue?batch={LARGE}", f"/queue/{item}", "/judges", "/judge?name=arena"]
-    return ["/health", "/metrics", *(API + path for path in api), *pages]
+@contextmanager
+def serving(arena, token):
+    """A client and the service's process, once that answers."""
+    log = arena.folder / "log"
+    command = arena.command("serve", "--port=0", f"--judge={arena.file}")
+    with log.open("w") as sink, subprocess.Popen(command, stdout=sink, stderr=sink) as service:
+        try:
+            url = wait_for(lambda: re.search(r"serving at (\S+)\n", log.read_text()))[1]
+            headers = {"authorization": f"Bearer {token}"}
+            with httpx.Client(
+                base_url=url, headers=headers, timeout=120, trust_env=False
+            ) as client:
+                client.get("/health").raise_for_status()
+                yield client, psutil.Process(service.pid)
+        finally:
+            service.terminate()
 
 
-async def read(client, paths, seconds, pause):
+async def read(client, addresses, seconds, labelling):
+    """By kind of request, the milliseconds that each took, in the order in which they ended."""
     taken, end = defaultdict(list), time.monotonic() + seconds
 
-    async def reader(number, session):
-        chance = random.Random(number)
-        while True:
-            for path in chance.sample(paths, len(paths)):
-                await asyncio.sleep(chance.uniform(0, 2 * pause))
-                if (began := time.monotonic()) > end:
-                    return
-                async with session.get(path, raise_for_status=True) as reply:
-                    await reply.read()
-                taken[path].append(1000 * (time.monotonic() - began))
+    async def timed(kind, request):
+        began = time.monotonic()
+        async with request as reply:
+            await reply.read()
+        taken[kind].append(1000 * (time.monotonic() - began))
 
-    headers = {"authorization": client.headers["authorization"]}
-    async with aiohttp.ClientSession(str(client.base_url), headers=headers) as session:
-        await asyncio.gather(*(reader(number, session) for number in range(READERS)))
+    async def reader(number):
+        chance = random.Random(f"{number} {labelling}")
+        while True:
+            for kind in chance.sample(KINDS, len(KINDS)):
+                if time.monotonic() > end:
+                    return
+                await timed(kind, session.get(addresses.of(kind, chance)))
+
+    async def reviewer():
+        for item in addresses.items if labelling else ():
+            if time.monotonic() > end:
+                return
+            await timed(LABEL, session.post(f"{API}/queue/{item}/labels", json={"winner": "A"}))
+            await asyncio.sleep(LABEL_SECONDS)
+
+    options = {"headers": {"authorization": client.headers["authorization"]}}
+    async with aiohttp.ClientSession(
+        str(client.base_url), raise_for_status=True, **options
+    ) as session:
+        await asyncio.gather(reviewer(), *map(reader, range(READERS)))
     return taken
 
 
-def timed(client, path):
-    return 1000 * client.get(path).raise_for_status().elapsed.total_seconds()
+def report(taken, *, first):
+    """Prints the times, and returns the worst of the figures that have the target."""
+    print("  first median    p95  count")
+    each = {kind: np.percentile(times, 95) for kind, times in taken.items()}
+    for kind in sorted(each, key=each.get):
+        times = taken[kind]
+        print(f"{times[0]:7.0f}{np.median(times):7.0f}{each[kind]:7.0f}{len(times):7}  {kind}")
+    groups = {
+        "all": [ms for times in taken.values() for ms in times],
+        "searches": [ms for kind in taken if "search" in kind for ms in taken[kind]],
+    }
+    if first:
+        groups["each kind's first"] = [times[0] for times in taken.values()]
+    found = {name: np.percentile(times, 95) for name, times in groups.items()}
+    for name, ms in (found | {"the slowest kind": max(each.values())}).items():
+        print(f"p95 of {name}: {ms:.0f} ms, {ms / TARGET_MS:.2f} of the target")
+    return max(found.values())
 
 
-def measure(client, options):
-    def calls():
-        return client.get(f"{API}/batches/{running}").json()["spend"]["calls"]
+def under_load(arena, token, seconds):
+    def batch():
+        return client.get(f"{API}/batches/{running}").json()
 
-    running = client.post(f"{API}/batches", json=tournament("live", 20, 200, 0)).json()["batch"]
-    try:
-        wait_for(lambda: calls() > 200)
-        paths = addresses(client, running)
-        first, again = ({path: timed(client, path) for path in paths} for _ in range(2))
-        for pause in options.pause:
-            before = calls()
-            taken = asyncio.run(read(client, paths, options.seconds, pause))
-            written, answered = calls() - before, sum(map(len, taken.values()))
-            print(
-                f"\nPause {pause:g} s: {answered / options.seconds:.0f} requests and "
-                f"{written / options.seconds:.0f} stored verdicts a second. In ms:"
-            )
-            print("first  alone  median    p95  requests")
-            worst = {path: np.percentile(times, 95) for path, times in taken.items()}
-            for path in sorted(worst, key=worst.get):
-                print(
-                    f"{first[path]:5.0f} {again[path]:6.0f} {np.median(taken[path]):7.0f} "
-                    f"{worst[path]:6.0f} {len(taken[path]):9}  {path[:80]}"
+    with serving(arena, token) as (client, _):
+        running = client.post(f"{API}/batches", json=tournament("live", 20, 200, 0)).json()["batch"]
+        addresses = Addresses(client, running)
+        wait_for(lambda: batch()["spend"]["calls"] > 400)
+    worst = 0
+    with serving(arena, token) as (client, process), open_store(arena.store) as store:
+        try:
+            for labelling in False, True:
+                calls, busy = store.calls.spend(running).calls, sum(process.cpu_times()[:2])
+                taken = asyncio.run(read(client, addresses, seconds, labelling))
+                calls, busy = (
+                    store.calls.spend(running).calls - calls,
+                    sum(process.cpu_times()[:2]) - busy,
                 )
-            print(f"The slowest p95 is {max(worst.values()) / TARGET_MS:.2f} of {TARGET_MS} ms.")
-    finally:
-        client.post(f"{API}/batches/{running}/cancel")
-        wait_for(lambda: client.get(f"{API}/batches/{running}").json()["status"] != "running")
+                print(
+                    f"\n{f'A label every {LABEL_SECONDS} s' if labelling else 'After a start'}: "
+                    f"{sum(map(len, taken.values())) / seconds:.0f} requests and "
+                    f"{calls / seconds:.0f} stored verdicts a second. The service used "
+                    f"{busy / seconds:.2f} cores and {process.memory_info().rss / 2**20:.0f} MiB."
+                )
+                worst = max(worst, report(taken, first=not labelling))
+        finally:
+            client.post(f"{API}/batches/{running}/cancel")
+            wait_for(lambda: batch()["status"] != "running")
+    return int(worst > TARGET_MS)
+
+
+def processor_times(arena, token, repeats=20):
+    chance, means = random.Random(0), {}
+    with serving(arena, token) as (client, process):
+        addresses = Addresses(client, DRIFTED)
+        for kind in KINDS:
+            client.get(addresses.of(kind, chance)).raise_for_status()
+            before = sum(process.cpu_times()[:2])
+            for _ in range(repeats):
+                client.get(addresses.of(kind, chance)).raise_for_status()
+            means[kind] = 1000 * (sum(process.cpu_times()[:2]) - before) / repeats
+    for kind in sorted(means, key=means.get):
+        print(f"{means[kind]:6.1f} ms  {kind}")
+    print(f"{np.mean([*means.values()]):6.1f} ms  on average")
 
 
 def slowly(seen):
@@ -114,9 +162,9 @@ def slowly(seen):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--store", help="an empty PostgreSQL database, in place of SQLite")
-    parser.add_argument("--seconds", type=float, default=60, help="for each pause")
-    parser.add_argument("--pause", type=float, nargs="*", default=[1, 0], help="mean seconds")
+    parser.add_argument("--store", help="a PostgreSQL database, at first empty, in place of SQLite")
+    parser.add_argument("--seconds", type=float, default=40, help="without labels, and with")
+    parser.add_argument("--cpu", action="store_true")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     with JudgeServer(slowly) as judge:
@@ -127,21 +175,10 @@ def main():
         fill(arena.store, arena.write())
         with open_store(arena.store, create=True) as store:
             token = store.tokens.create(f"reader-{time.time()}", "operator")
-        command, log = (
-            arena.command("serve", "--port=0", f"--judge={arena.file}"),
-            options.folder / "log",
-        )
-        with log.open("w") as sink, subprocess.Popen(command, stdout=sink, stderr=sink) as service:
-            try:
-                url = wait_for(lambda: re.search(r"serving at (\S+)\n", log.read_text()))[1]
-                headers = {"authorization": f"Bearer {token}"}
-                with httpx.Client(
-                    base_url=url, headers=headers, timeout=120, trust_env=False
-                ) as client:
-                    measure(client, options)
-            finally:
-                service.terminate()
+        if options.cpu:
+            return processor_times(arena, token)
+        return under_load(arena, token, options.seconds)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -76,6 +76,8 @@ def fill(location, judge_file):
     """Adds the batches that are not there yet."""
     (offer,) = read_offers([judge_file], workers_here=True).values()
     with open_store(location, create=True) as store:
+        if not store.tokens.all():  # As in any store that is served.
+            store.tokens.create("admin", "operator")
         for number, (name, candidates, tasks) in enumerate(BATCHES):
             batch = f"{name}-{number}"
             if not store.batches.exists(batch):

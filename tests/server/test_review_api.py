@@ -7,6 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 import pairwise
 from pairwise.store.batches.batches import Batches
 from tests.service import submission
+from tests.store.samples import sql
 
 API = "/api/v1"
 CANDIDATES = "alpha", "beta", "gamma"
@@ -41,9 +42,7 @@ def test_batch_reads_as_it_does_from_python(stocked, played):
     assert client.get(f"{path}/gate").json() == json.loads(gated.model_dump_json())
 
 
-def test_gate_reads_the_outcomes_once_until_a_label_comes_and_keeps_no_failure(
-    stocked, played, monkeypatch
-):
+def test_gate_reads_the_outcomes_once_and_keeps_no_failure(stocked, played, monkeypatch):
     client, path = stocked.client("reviewer"), f"{API}/batches/{played.trusted}/gate"
     reads, outcomes = [], Batches.outcomes
 
@@ -54,14 +53,14 @@ def test_gate_reads_the_outcomes_once_until_a_label_comes_and_keeps_no_failure(
         return outcomes(*arguments)
 
     monkeypatch.setattr(Batches, "outcomes", counted)
+    sql(stocked.store.location, "DELETE FROM derived")
     assert client.get(path).status_code == 503
     with ThreadPoolExecutor() as readers:
         assert set(readers.map(lambda _: client.get(path).status_code, range(8))) == {200}
     assert len(reads) == 2
     labelled_item(client, played.trusted)
     before = len(reads)
-    # The first random label adds one read, for people's verdict.
-    assert [(client.get(path).status_code, len(reads)) for _ in range(2)] == [(200, before + 2)] * 2
+    assert (client.get(path).status_code, len(reads)) == (200, before)
 
 
 def test_pages_cover_each_list_once(stocked, played):

@@ -1,5 +1,6 @@
 """What the service does to batches, for its routes and its pages alike."""
 
+import importlib
 import logging
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -25,11 +26,12 @@ from pairwise.records.settings.gates import GateResult
 from pairwise.records.settings.tournament import Budget, Tournament
 from pairwise.records.versions.history import Decision
 from pairwise.review.current_result import result_of
+from pairwise.review.labels.revised_ranking import revised_ranking
 from pairwise.review.quarantine.decisions import reject, release
 from pairwise.review.quarantine.rejudge import Mended, rejudge
 from pairwise.service.offered_judges import DEFAULT_CEILING, Offer, offer_named, read_offers
 from pairwise.service.scheduler import Scheduler
-from pairwise.service.shared_results import shared_gate, shared_scorecard, stamped
+from pairwise.service.shared_results import shared_gate, shared_scorecard
 from pairwise.service.submit import prepare_submission, submit
 from pairwise.service.submitted_inputs import check_budget
 from pairwise.service.warm_up import WarmUp
@@ -37,6 +39,8 @@ from pairwise.store.store import Location, Store, StoreRef, open_store
 from pairwise.traits.explainer import Explainer
 
 T = TypeVar("T")
+
+_IMPORTED_LATE = "ranking.rank", "ranking.regressions", "review.labels.agreement"
 
 _log = logging.getLogger("pairwise.server")
 
@@ -50,6 +54,12 @@ class Service:
         self.offers, self.scheduler, self._store = offers, scheduler, store
         self.warm_up = WarmUp(store)
         self._planning = threading.Lock()  # One at a time leaves memory and threads for readers.
+
+    def preload(self) -> None:
+        """Import what is otherwise imported at first use, and read what the store has ready."""
+        for name in _IMPORTED_LATE:
+            importlib.import_module(f"pairwise.{name}")
+        self.warm_up.begin()
 
     def plan(self, submission: Submission, notes: Sequence[str] = ()) -> Plan:
         """What `submit` would start. Stores nothing and calls nobody."""
@@ -129,7 +139,7 @@ class Service:
     def ranking(self, batch: str) -> tuple[Result, Revision | None]:
         """A result and, if it has a ranking, that ranking with people's labels."""
         result = result_of(self._store, batch)
-        return result, stamped(self._store, result).revised().result() if result.rankings else None
+        return result, revised_ranking(self._store, result)
 
     def gate(self, batch: str) -> GateResult:
         """For the gates that the batch froze."""

@@ -1,6 +1,7 @@
 """One attempt at a batch: the first run, or a resume."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,6 +11,7 @@ from pairwise.calls.controls import Controls, Meter, OnProgress
 from pairwise.calls.jobs.waiting import JobRounds
 from pairwise.records.inputs.frozen import Inputs
 from pairwise.records.judging.plans import Setup
+from pairwise.records.results.batch import Result
 from pairwise.records.settings.tournament import Tournament
 from pairwise.records.versions.history import Decision
 from pairwise.store.batches.lease import Lease
@@ -29,6 +31,8 @@ class Attempt:
     accepts_failures: bool
     """Of those that earlier attempts met. Nobody can accept what has not happened yet."""
     jobs: JobRounds
+    before_ending: Callable[[Result], object] | None = None
+    """Called with the outcomes stored, while the batch still shows as running."""
 
     @classmethod
     def load(

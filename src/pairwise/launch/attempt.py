@@ -4,6 +4,7 @@ import getpass
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
@@ -25,6 +26,7 @@ from pairwise.errors import (
     cause_of,
 )
 from pairwise.launch.webhook import Webhook
+from pairwise.launch.work_ahead import work_ahead
 from pairwise.readers.inputs.tournament import dotted
 from pairwise.records.judging.plans import Setup
 from pairwise.records.results.batch import Result
@@ -87,6 +89,7 @@ def attempt(
                     wait=changes.wait,
                     abandon_jobs=changes.abandon_jobs,
                 )
+                loaded = replace(loaded, before_ending=partial(work_ahead, opened))
                 try:
                     ended = with_people(run_batch(loaded), opened)
                 except PairwiseError as error:

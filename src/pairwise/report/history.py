@@ -1,6 +1,7 @@
 """Gather a tournament's batches, and mark where their scores stop being comparable."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import get_args
 
 from pairwise.batch.results.approvals import Approvals
@@ -9,23 +10,23 @@ from pairwise.records.judging.checks import CheckStatus, Claim
 from pairwise.records.results.batch import Result
 from pairwise.records.results.history import Change, Fact, History, HistoryLine, PastBatch, Score
 from pairwise.records.settings.tournament import Tournament
-from pairwise.report.gates.kept import kept_verdict
-from pairwise.review.current_result import result_of
+from pairwise.records.versions.history import Status
+from pairwise.report.gates.kept import Verdict, batch_verdicts, judge_verdict, worst
+from pairwise.review.people.conclusion import people_by_batch, with_verdict
 from pairwise.store.batches.history import StoredBatch
 from pairwise.store.store import Store
 
 _CLAIMS: tuple[Claim, ...] = "unchanged", "reads_outputs"
+_AT_ONCE = 50
 
 
 def history_of(
     store: Store, name: str, *, last: int | None = None, until: str | None = None
 ) -> History:
     """The `last` few batches, up to and including the batch `until`."""
-    approvals = Approvals(store)
     known: dict[tuple[Change, str], str] = {}
     batches, segment = [], 0
-    for stored in store.history.of(name, last=last, until=until):
-        line = _line(store, stored, approvals)
+    for line in _kept_lines(store, store.history.statuses(name, last=last, until=until)):
         facts = {(fact.change, fact.scope): fact.digest for fact in line.facts}
         changed = {key[0] for key, value in facts.items() if known.get(key, value) != value}
         known |= facts
@@ -36,17 +37,39 @@ def history_of(
 
 
 def line_of(store: Store, batch: str) -> HistoryLine | None:
-    return next((_line(store, s, Approvals(store)) for s in store.history.among([batch])), None)
+    return next(_lines(store, [batch]), None)
 
 
-def _line(store: Store, stored: StoredBatch | HistoryLine, approvals: Approvals) -> HistoryLine:
-    if isinstance(stored, HistoryLine):
-        return stored
-    rules = stored.setup.tournament
-    if stored.labels:
-        result = result_of(store, stored.result.batch)  # With what people say of it today.
-    else:
-        result = approvals.added_to(stored.result, stored.setup.baselines)
+def _kept_lines(store: Store, statuses: Mapping[str, Status | None]) -> list[HistoryLine]:
+    credentials, stamps = store.history.credentials_stamp(), store.derived.stamps_of([*statuses])
+    wanted = {batch: (statuses[batch], stamps[batch], credentials) for batch in statuses}
+    found = {batch: store.memory.peek(("line", batch), wanted[batch]) for batch in wanted}
+    for line in _lines(store, [batch for batch in found if not found[batch]]):
+        found[batch := line.past.batch] = line
+        store.memory.put(("line", batch), wanted[batch], line)
+    return list(filter(None, found.values()))
+
+
+def _lines(store: Store, ids: Sequence[str]) -> Iterator[HistoryLine]:
+    """`ids` has the oldest first."""
+    approvals, stamps = Approvals(store), store.derived.stamps_of(ids)
+    read = store.history.among(ids)
+    while chunk := list(islice(read, _AT_ONCE)):
+        live = (each.result for each in chunk if isinstance(each, StoredBatch))
+        ranked = {each.batch: stamps[each.batch] for each in live if each.rankings}
+        people, gates = people_by_batch(store, ranked), batch_verdicts(store, ranked)
+        for stored in chunk:
+            if isinstance(stored, HistoryLine):
+                yield stored
+                continue
+            batch, rules = stored.result.batch, stored.setup.tournament
+            result = approvals.added_to(stored.result, stored.setup.baselines)
+            result = with_verdict(result, people.get(batch))
+            own = gates[batch].verdict if batch in gates else None
+            yield _line(result, rules, worst(own, judge_verdict(store, result, rules)))
+
+
+def _line(result: Result, rules: Tournament, gate: Verdict | None) -> HistoryLine:
     against, stopping = rules.reference or rules.opponent, result.stopping
     people = result.rankings and result.rankings.overall.people
     past = PastBatch(
@@ -61,7 +84,7 @@ def _line(store: Store, stored: StoredBatch | HistoryLine, approvals: Approvals)
         scores=tuple(_scores(result, against, rated=bool(rules.reference))),
         stopped_after=stopping.overall.tasks if stopping and stopping.early else None,
         uninformative=bool(result.uninformative),
-        gate=kept_verdict(store, result, rules, stored.gate_verdict, stored.labels),
+        gate=gate,
         judge_version=result.judge.version,
         judge_checks=_judge_checks(result),
         people=people.verdict if people else None,

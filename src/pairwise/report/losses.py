@@ -1,5 +1,8 @@
 """List the pairs that a candidate lost."""
 
+import polars as pl
+
+from pairwise.batch.results.columns import outcome_columns, task_columns
 from pairwise.errors import ConflictError, InputError
 from pairwise.records.judging.outcomes import Outcome
 from pairwise.records.names import choices_for
@@ -37,30 +40,46 @@ def losses_of(
     if candidate == opponent:
         raise InputError(f"{candidate} is both the candidate and its opponent.\nName another.")
 
-    met = store.outcomes.of_candidate(batch, candidate, opponent)
-    if tag is not None:
-        tags = {task.id: task.tags for task in store.batches.tasks(batch)}
-        _check(batch, "tag", tag, sorted({each for own in tags.values() for each in own}))
-        met = [outcome for outcome in met if tag in tags[outcome.task]]
+    met = _met(store, batch, candidate, opponent, tag)
+    own_score = (
+        pl.when(pl.col("left").cast(pl.String) == candidate)
+        .then("score")
+        .otherwise(1 - pl.col("score"))
+    )
     # The store has the judge's surest first, and a verifier is surer than any judge.
-    lost = sorted((o for o in met if _lost(o, candidate)), key=lambda o: o.basis != "verifier")
+    lost = met.filter(own_score < 0.5).sort(
+        pl.col("basis").cast(pl.String) != "verifier", maintain_order=True
+    )
+    page = map(Outcome._make, lost[shown].rows())
     return Losses(
         batch=batch,
         candidate=candidate,
         opponent=opponent,
         tag=tag,
-        pairs=sum(outcome.score is not None for outcome in met),
+        pairs=len(met),
         lost=len(lost),
         offset=shown.start,
-        losses=tuple(example_of(store, batch, "loss", o, candidate, _CHARS) for o in lost[shown]),
+        losses=tuple(example_of(store, batch, "loss", o, candidate, _CHARS) for o in page),
         notices=(*result.notices, *filter(None, [result.uninformative])),
     )
 
 
-def _lost(outcome: Outcome, name: str) -> bool:
-    if outcome.score is None:
-        return False
-    return outcome.score < 0.5 if outcome.left == name else outcome.score > 0.5
+def _met(
+    store: Store, batch: str, name: str, opponent: str | None, tag: str | None
+) -> pl.DataFrame:
+    """The candidate's pairs that count, the clearest first."""
+    stamp = store.derived.stamps(batch).outcomes
+    met = outcome_columns(store, batch, stamp)
+    for wanted in filter(None, (name, opponent)):
+        # A candidate whose every output was skipped is in no pair.
+        side = pl.lit(wanted).cast(met.schema["left"], strict=False)
+        met = met.filter((pl.col("left") == side) | (pl.col("right") == side))
+    if tag is not None:
+        tasks = task_columns(store, batch, stamp)
+        _check(batch, "tag", tag, sorted(tasks["tags"].explode().drop_nulls().unique()))
+        tagged = tasks.filter(pl.col("tags").list.contains(tag))["task"]
+        met = met.filter(pl.col("task").cast(pl.String).is_in(tagged.implode()))
+    return met.drop_nulls("score")
 
 
 def _check(batch: str, noun: str, name: str | None, known: list[str]) -> None:

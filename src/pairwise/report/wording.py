@@ -27,10 +27,15 @@ _HIDDEN = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069"
     r"\ud800-\udfff\ufffe\uffff\U000e0000-\U000e007f]"
 )
+_PLAIN = bytes([*b"\t\n", *range(0x20, 0x7F)])
 
 
 def visible(text: str) -> str:
     """The text, with the characters that a page would hide or a terminal obey spelled out."""
+    # Searching a whole page takes ten times as long as dropping its plain bytes first.
+    rest = text.encode(errors="surrogatepass").translate(None, _PLAIN)
+    if not _HIDDEN.search(rest.decode(errors="surrogatepass")):
+        return text
     return _HIDDEN.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 

@@ -26,6 +26,7 @@ from pairwise.server.routes import (
     queue,
     review,
 )
+from pairwise.server.turns import InTurn
 
 _FOR_PROGRAMS = ("/api/", "/openapi.json", "/metrics", "/health")
 
@@ -43,6 +44,7 @@ def create_app(service: Service, origins: Origins) -> FastAPI:
     app.state.service, app.state.origins = service, origins
     app.state.metrics = Metrics(service.store)
     app.add_middleware(Guard, store=service.store, origins=origins, refuse=_refuse)
+    app.add_middleware(InTurn)
     app.add_middleware(Measured, metrics=app.state.metrics)
     app.add_middleware(UnderPrefix, prefix=origins.prefix)
     for kind in HTTPException, RequestValidationError, PairwiseError, Exception:

@@ -5,13 +5,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import uvicorn
+from fastapi import FastAPI
 
 from pairwise.api.service import Service, open_service
 from pairwise.errors import InputError
 from pairwise.server.addresses import Origins
 from pairwise.server.app import create_app
+from pairwise.server.preload import preload
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,11 @@ class Listening:
     service: Service
     server: uvicorn.Server
     listener: socket.socket
+
+    def preload(self) -> None:
+        """Do now what each kind of first request would wait for. For a process that only serves."""
+        self.service.preload()
+        preload(cast(FastAPI, self.server.config.app))
 
     def run(self) -> None:
         """Until a signal, or `server.should_exit`."""

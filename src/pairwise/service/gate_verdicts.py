@@ -1,40 +1,34 @@
 """Each batch's gate verdict, for lists that are read again every few seconds."""
 
-import threading
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
-from functools import lru_cache
+from functools import partial
+from itertools import islice
 
-from pairwise.batch.results.approvals import with_credentials
 from pairwise.records.versions.history import BatchSummary
-from pairwise.report.gates.kept import Verdict, kept_verdict
+from pairwise.report.gates.kept import Verdict, batch_verdicts, judge_verdict, worst
+from pairwise.review.current_result import result_of
 from pairwise.store.store import Store
 
-_working = threading.Lock()
-"""So that readers who come at once wait for one answer, and do not each work it out."""
+_AT_ONCE = 64
+"""A page's worth, since a reader may stop there."""
 
 
 def gate_verdicts(
     store: Store, batches: Iterable[BatchSummary]
 ) -> Iterator[tuple[BatchSummary, Verdict | None]]:
     """None for a batch without a ranking, or without a gate that decides."""
-    labels = store.history.label_counts()
-    # A calibration grows too old by the day.
-    credentials = store.history.credentials_stamp(), f"{datetime.now(UTC):%F %H}"
-    for each in batches:
-        stamp = each.created, credentials, each.headline  # A batch that stopped early may go on.
-        ranked = each.status in ("trusted", "released")
-        yield (
-            each,
-            _verdict(store, each.batch, labels.get(each.batch, 0), stamp) if ranked else None,
-        )
+    credentials, remaining = store.history.credentials_stamp(), iter(batches)
+    while chunk := list(islice(remaining, _AT_ONCE)):
+        ranked = [each.batch for each in chunk if each.status in ("trusted", "released")]
+        stamps, found = store.derived.stamps_of(ranked), {}
+        for batch, kept in batch_verdicts(store, stamps).items():
+            found[batch] = kept.verdict
+            if kept.has_judge_gates:
+                stamp, make = (stamps[batch], credentials), partial(_of_the_judge, store, batch)
+                own = store.memory.get(("judge's gates", batch), stamp, make)
+                found[batch] = worst(kept.verdict, own)
+        yield from ((each, found.get(each.batch)) for each in chunk)
 
 
-@lru_cache(maxsize=4096)
-def _verdict(store: Store, batch: str, labels: int, _stamp: object) -> Verdict | None:
-    rules = store.batches.setup(batch).tournament
-    if not rules.gates:
-        return None
-    result = with_credentials(store.batches.result(batch), store)
-    with _working:
-        return kept_verdict(store, result, rules, store.history.gate_verdict(batch), labels)
+def _of_the_judge(store: Store, batch: str) -> Verdict | None:
+    return judge_verdict(store, result_of(store, batch), store.batches.setup(batch).tournament)

@@ -1,163 +1,124 @@
-"""A batch's pairs as columns in memory, so that any mix of filters is counted and paged at once.
+"""A batch's pairs as columns in memory, so that any mix of filters is counted and paged at once."""
 
-An index is built from the store when it is first needed, and again after the batch's next stop.
-"""
-
-import sys
-import threading
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
-from pairwise.records.inputs.tasks import Output
+from pairwise.batch.results.columns import outcome_columns, task_columns
+from pairwise.batch.results.text_search import folded, texts_containing
 from pairwise.records.judging.calls import PairId
+from pairwise.records.judging.outcomes import Outcome
 from pairwise.records.results.pair_search import PairFilter
-from pairwise.report.wording import short
 from pairwise.store.store import Store
 
-KEPT_BATCHES = 6
-_KEPT_CHARS = 2**26
-"""A batch with more text than this is read from the store for each new search."""
-_PROMPT_CHARS = 200
-
 Mask = NDArray[np.bool_]
-_Owner = tuple[str, int, str] | str
-"""Whose a text is: an output's task, trial and candidate, or a prompt's task."""
-
-
-class _Column:
-    """Values as small numbers."""
-
-    def __init__(self, values: Iterable[object]) -> None:
-        codes: dict[object, int] = {}
-        self._rows = np.fromiter((codes.setdefault(v, len(codes)) for v in values), np.int32)
-        self._codes = codes
-
-    def among(self, values: Iterable[object]) -> Mask:
-        wanted = np.zeros(len(self._codes), bool)
-        wanted[[self._codes[value] for value in values if value in self._codes]] = True
-        return wanted[self._rows]
-
-    def equals(self, value: object) -> Mask:
-        return np.equal(self._rows, self._codes.get(value, -1))
+Rows = NDArray[np.intp]
 
 
 class PairIndex:
     """A row's number is its place in the batch, the clearest outcome first."""
 
-    def __init__(self, store: Store, batch: str) -> None:
-        self._store, self._batch = store, batch
-        rows = self.outcomes = store.outcomes.clearest_first(batch)
-        tasks = store.batches.inputs(batch).tasks
-        self.prompts = {task.id: short(task.prompt, _PROMPT_CHARS) for task in tasks}
-        self.tags = {task.id: task.tags for task in tasks}
-        self.tasks_by_tag = defaultdict(list)
-        for task in tasks:
-            for tag in task.tags:
-                self.tasks_by_tag[tag].append(task.id)
-        self._score = np.array([each.score for each in rows], float)  # None becomes NaN.
-        self._columns = {
-            name: _Column(getattr(each, name) for each in rows)
-            for name in ("task", "left", "right", "basis", "flip", "disagreement")
+    def __init__(self, store: Store, batch: str, stamp: str) -> None:
+        self._source = store, batch, stamp
+        frame = self._frame = outcome_columns(store, batch, stamp)
+        self._columns = {column.name: column.to_physical().to_numpy() for column in frame}
+        self._names = {
+            name: {value: code for code, value in enumerate(kind.categories)}
+            for name, kind in frame.schema.items()
+            if isinstance(kind, pl.Enum)
         }
-        self._outputs = (
-            _Column((each.task, each.trial, each.left) for each in rows),
-            _Column((each.task, each.trial, each.right) for each in rows),
-        )
-        self._texts: list[tuple[_Owner, str]] | None = None
-        self._searching = threading.Lock()
+        self._result = np.sign(self._columns["score"] - 0.5)  # NaN where the pair does not count.
+        self._tasks = task_columns(store, batch, stamp)
+        self._task = self._tasks_as_numbers()
+        self.tags = sorted(self._tasks["tags"].explode().drop_nulls().unique())
+        self._trials = int(self._columns["trial"].max(initial=0)) + 1
+        self._outputs = [
+            self._output_numbers(*(self._columns[name] for name in ("task", "trial", side)))
+            for side in ("left", "right")
+        ]
         self._containing = lru_cache(maxsize=32)(self._search)
+        self._tagged = lru_cache(maxsize=32)(self._with_tag)
+
+    def __len__(self) -> int:
+        return len(self._frame)
+
+    def outcomes(self, rows: Rows | Sequence[int]) -> list[Outcome]:
+        return list(map(Outcome._make, self._frame[rows].rows()))
+
+    def tasks(self, rows: Rows) -> list[tuple[str, list[str]]]:
+        """The start of each row's prompt, and its tags."""
+        return [task[1:] for task in self._tasks[self._task[rows]].rows()]
 
     def matching(self, wanted: PairFilter) -> Mask:
         """All of `wanted` but its label, since labels change while an index lasts."""
         mask = self._sides(wanted)
         for name in "task", "basis", "flip", "disagreement":
             if (value := getattr(wanted, name)) is not None:
-                mask &= self._columns[name].equals(value)
+                mask &= self._equal(name, value)
         if wanted.tag is not None:
-            mask &= self._columns["task"].among(self.tasks_by_tag.get(wanted.tag, ()))
-        if phrase := _folded(wanted.search or ""):
+            mask &= self._tagged(wanted.tag)
+        if phrase := folded(wanted.search or ""):
             mask &= self._containing(phrase)
         return mask
 
     def among(self, pairs: Collection[PairId]) -> Mask:
-        mask = self._columns["task"].among({pair.task for pair in pairs})
-        rows = np.flatnonzero(mask)
-        mask[rows] = [self.outcomes[row].pair in pairs for row in rows]
+        mask = np.zeros(len(self), bool)
+        if pairs:
+            tasks = [self._names["task"].get(pair.task, -1) for pair in pairs]
+            rows = np.flatnonzero(np.isin(self._columns["task"], tasks))
+            mask[rows] = [pair in pairs for pair in self._frame[rows, : len(PairId._fields)].rows()]
+        return mask
+
+    def _equal(self, name: str, value: Any) -> Mask:
+        code = self._names[name].get(value, -1) if name in self._names else value
+        mask: Mask = self._columns[name] == code
         return mask
 
     def _sides(self, wanted: PairFilter) -> Mask:
-        mask = np.zeros(len(self.outcomes), bool)
-        for own, other, score in ("left", "right", self._score), ("right", "left", 1 - self._score):
+        mask = np.zeros(len(self), bool)
+        for own, other, sign in ("left", "right", 1), ("right", "left", -1):
             side = np.ones_like(mask)
             for column, name in (own, wanted.candidate), (other, wanted.opponent):
                 if name is not None:
-                    side &= self._columns[column].equals(name)
+                    side &= self._equal(column, name)
             if wanted.result:
-                side &= np.sign(score - 0.5) == {"won": 1, "tied": 0, "lost": -1}[wanted.result]
+                side &= self._result == sign * {"won": 1, "tied": 0, "lost": -1}[wanted.result]
             mask |= side
         return mask
 
+    def _with_tag(self, tag: str) -> Mask:
+        return self._tasks["tags"].list.contains(tag).to_numpy().take(self._task)
+
     def _search(self, phrase: str) -> Mask:
-        with self._searching:  # So that the texts are read once.
-            found = [owner for owner, text in self._texts or self._read_texts() if phrase in text]
-        left, right = self._outputs
-        return self._columns["task"].among(found) | left.among(found) | right.among(found)
+        schema = self._frame.schema
+        found = texts_containing(*self._source, phrase).with_columns(
+            pl.col("task").cast(schema["task"], strict=False).to_physical(),
+            pl.col("candidate").cast(schema["left"], strict=False).to_physical(),
+        )
+        prompts = found.filter(pl.col("trial").is_null())["task"].drop_nulls().to_numpy()
+        outputs = found.drop_nulls().filter(pl.col("trial") < self._trials)
+        numbers = self._output_numbers(*(column.to_numpy() for column in outputs))
+        left, right = (np.isin(side, numbers) for side in self._outputs)
+        return left | right | np.isin(self._columns["task"], prompts)
 
-    def _read_texts(self) -> Iterator[tuple[_Owner, str]]:
-        def every() -> Iterator[tuple[_Owner, str]]:
-            for task in self._store.batches.inputs(self._batch).tasks:
-                yield task.id, _folded(f"{task.id}\0{task.prompt}")
-            for stored in self._store.outputs.of(self._batch):
-                output = stored.output
-                owner = sys.intern(output.task_id), output.trial, stored.candidate
-                yield owner, _folded(_text_of(output))
+    def _output_numbers(self, task: Rows, trial: Rows, candidate: Rows) -> Rows:
+        return (task.astype(np.intp) * self._trials + trial) * len(self._names["left"]) + candidate
 
-        kept, size = [], 0
-        for entry in every():
-            yield entry
-            if (size := size + len(entry[1])) <= _KEPT_CHARS:
-                kept.append(entry)
-        self._texts = kept if size <= _KEPT_CHARS else None
+    def _tasks_as_numbers(self) -> Rows:
+        places = {task: place for place, task in enumerate(self._tasks["task"])}
+        by_code = np.array([places[task] for task in self._names["task"]], np.intp)
+        return by_code.take(self._columns["task"])
 
 
-def _folded(text: str) -> str:
-    return " ".join(text.casefold().split())
-
-
-def _text_of(output: Output) -> str:
-    def strings(value: object) -> Iterator[str]:
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, dict):
-            for key, item in value.items():
-                yield from () if key in ("role", "type") else strings(item)
-        elif isinstance(value, list | tuple):
-            for item in value:
-                yield from strings(item)
-
-    return "\0".join(strings((output.text, output.diff, output.messages)))
-
-
-class _Slot:
-    """The place of one batch's index. Those who ask while it is being built wait for it."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.built: tuple[object, PairIndex] | None = None
-
-
-@lru_cache(maxsize=KEPT_BATCHES)
-def _slot(store: Store, batch: str) -> _Slot:
-    return _Slot()
-
-
-def index_of(store: Store, batch: str) -> PairIndex:
-    slot, stamp = _slot(store, batch), store.outcomes.stamp(batch)
-    with slot.lock:
-        if slot.built is None or slot.built[0] != stamp:
-            slot.built = stamp, PairIndex(store, batch)
-        return slot.built[1]
+def index_of(store: Store, batch: str, stamp: str) -> PairIndex:
+    """`stamp` is that of the batch's outcomes."""
+    return store.memory.get(
+        ("pair index", batch),
+        stamp,
+        lambda: PairIndex(store, batch, stamp),
+        lambda index: 150 * len(index),
+    )

@@ -13,6 +13,7 @@ from pairwise.records.results.pair_search import FoundPairs, Neighbours, PairFil
 from pairwise.records.review.queue import LabelledItem, Scope
 from pairwise.report.wording import short
 from pairwise.service.pair_index import PairIndex, index_of
+from pairwise.store.batches.derived import Stamps
 from pairwise.store.store import Store
 
 _REASON_CHARS = 240
@@ -22,20 +23,22 @@ def search_pairs(
     store: Store, batch: str, wanted: PairFilter, after: int | None, limit: int
 ) -> FoundPairs:
     """`after` is a place in the whole batch, so it stays good when labels change the matches."""
-    index, labelled = index_of(store, batch), _labelled(store, batch)
+    stamps = store.derived.stamps(batch)
+    index, labelled = index_of(store, batch, stamps.outcomes), _labelled(store, batch, stamps)
     matches = _matches(index, wanted, labelled)
-    after = -1 if after is None else max(min(after, len(index.outcomes)), -1)
+    after = -1 if after is None else max(min(after, len(index)), -1)
     start = int(np.searchsorted(matches, after, "right"))
-    outcomes = [index.outcomes[row] for row in matches[start : start + limit]]
+    outcomes = index.outcomes(shown := matches[start : start + limit])
     rows = [
         PairRow(
             each,
-            index.prompts.get(each.task, ""),
-            index.tags.get(each.task, ()),
+            *task,
             short(reason, _REASON_CHARS),
             len(labelled[each.pair].current) if each.pair in labelled else 0,
         )
-        for each, reason in zip(outcomes, _reasons(store, batch, outcomes), strict=True)
+        for each, task, reason in zip(
+            outcomes, index.tasks(shown), _reasons(store, batch, outcomes), strict=True
+        )
     ]
     return FoundPairs(
         rows,
@@ -43,26 +46,31 @@ def search_pairs(
         before=start,
         previous=int(matches[start - limit - 1]) if start > limit else -1 if start else None,
         next=int(matches[start + limit - 1]) if start + limit < len(matches) else None,
-        tags=sorted(index.tasks_by_tag),
+        tags=index.tags,
     )
 
 
 def neighbours(store: Store, batch: str, pair: PairId, wanted: PairFilter) -> Neighbours | None:
     """None if the pair does not match."""
-    index = index_of(store, batch)
-    matches = _matches(index, wanted, _labelled(store, batch) if wanted.label else {})
+    stamps = store.derived.stamps(batch)
+    index = index_of(store, batch, stamps.outcomes)
+    matches = _matches(index, wanted, _labelled(store, batch, stamps) if wanted.label else {})
     if not len(places := np.flatnonzero(index.among({pair})[matches])):
         return None
     at = int(places[0])
     previous, following = (
-        index.outcomes[matches[n]].pair if 0 <= n < len(matches) else None for n in (at - 1, at + 1)
+        index.outcomes(matches[n : n + 1])[0].pair if 0 <= n < len(matches) else None
+        for n in (at - 1, at + 1)
     )
     return Neighbours(at + 1, len(matches), previous, following)
 
 
-def _labelled(store: Store, batch: str) -> dict[PairId, LabelledItem]:
-    found = store.queue.labelled(Scope(batch))
-    return {each.item.pair: each for each in found if each.item.kind == "pair"}
+def _labelled(store: Store, batch: str, stamps: Stamps) -> dict[PairId, LabelledItem]:
+    def read() -> dict[PairId, LabelledItem]:
+        found = store.queue.labelled(Scope(batch))
+        return {each.item.pair: each for each in found if each.item.kind == "pair"}
+
+    return store.memory.get(("labelled", batch), stamps, read, lambda found: 4000 * len(found))
 
 
 def _matches(

@@ -1,25 +1,25 @@
-"""Work out what is slow about the newest large batches before anyone asks for it."""
+"""Keep what is slow about the newest large batches ready in memory, also after each label."""
 
 import logging
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pairwise.records.results.pair_search import PairFilter
-from pairwise.records.versions.history import BatchSummary
+from pairwise.launch.work_ahead import work_ahead
 from pairwise.review.current_result import result_of
+from pairwise.review.labels.revised_ranking import revised_ranking
+from pairwise.review.people.conclusion import with_headlines
+from pairwise.review.people.ranked_batch import ranked_batch
 from pairwise.service.gate_verdicts import gate_verdicts
 from pairwise.service.pair_index import index_of
-from pairwise.service.shared_results import stamped
+from pairwise.store.batches.derived import Stamps
 from pairwise.store.store import Store
 
 LARGE_PAIRS = 5000
 """A smaller batch is quick enough when it is asked for."""
-_NEWEST = 3
+_NEWEST, _LOOKED_AT = 3, 50
 _TICK_SECONDS = 2
-_QUIET_SECONDS = 30
-"""After a label. Someone who is labelling would otherwise wait behind this work each time."""
+_START_SECONDS = 3
 
 _log = logging.getLogger("pairwise.server")
 
@@ -27,8 +27,9 @@ _log = logging.getLogger("pairwise.server")
 class WarmUp:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._labels: dict[str, int] = {}
-        self._due: dict[str, float] = {}
+        self._seen: dict[str, tuple[str, Stamps]] = {}
+        self._large: set[str] = set()
+        self._working = threading.Lock()
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -36,10 +37,7 @@ class WarmUp:
 
         def work() -> None:
             while not ended.wait(_TICK_SECONDS):
-                try:
-                    self.advance()
-                except Exception:  # A request that needs the same work reports the cause.
-                    _log.debug("Cannot warm up the newest batches.", exc_info=True)
+                self._try()
 
         threading.Thread(target=work, daemon=True).start()
         try:
@@ -47,23 +45,38 @@ class WarmUp:
         finally:
             ended.set()
 
-    def advance(self) -> None:
-        counts, now = self._store.history.label_counts(), time.monotonic()
-        for each in self._store.batches.summaries(limit=_NEWEST, status="trusted"):
-            batch, labels = each.batch, counts.get(each.batch, 0)
-            if self._labels.get(batch) != labels:
-                self._due[batch] = now + _QUIET_SECONDS * (batch in self._labels)
-                self._labels[batch] = labels
-            if batch in self._due and self._due[batch] <= now:
-                del self._due[batch]
-                self._warm(each)
+    def begin(self) -> None:
+        """Wait for as long as it takes if all is stored. Any more goes on in the background."""
+        (first := threading.Thread(target=self._try, daemon=True)).start()
+        first.join(_START_SECONDS)
 
-    def _warm(self, summary: BatchSummary) -> None:
+    def _try(self) -> None:
+        try:
+            with self._working:
+                self.advance()
+        except Exception:  # A request that needs the same work reports the cause.
+            _log.debug("Cannot warm up the newest batches.", exc_info=True)
+
+    def advance(self) -> None:
+        store, warm = self._store, 0
+        ended = [each for each in store.batches.summaries(limit=_LOOKED_AT) if each.headline]
+        stamps, before = store.derived.stamps_of([each.batch for each in ended]), self._seen
+        self._seen = {each.batch: (each.status, stamps[each.batch]) for each in ended}
+        self._large &= set(stamps)
+        for each in ended:
+            batch = each.batch
+            due = warm < _NEWEST and before.get(batch) != self._seen[batch]
+            if due and store.batches.result(batch).pairs.planned >= LARGE_PAIRS:
+                self._large.add(batch)
+                self._warm(batch, stamps[batch])
+            warm += batch in self._large
+        if before != self._seen:
+            list(gate_verdicts(store, with_headlines(ended, store)))
+
+    def _warm(self, batch: str, stamps: Stamps) -> None:
         store = self._store
-        if store.batches.result(summary.batch).pairs.planned < LARGE_PAIRS:
-            return
-        index_of(store, summary.batch).matching(PairFilter(search="a"))  # This reads the texts.
-        ranked = stamped(store, result_of(store, summary.batch))
-        ranked.checked().result()
-        ranked.revised().result()
-        list(gate_verdicts(store, [summary]))
+        work_ahead(store, result := result_of(store, batch))
+        index_of(store, batch, stamps.outcomes)
+        if result.rankings:
+            ranked_batch(store, batch)
+            revised_ranking(store, result)

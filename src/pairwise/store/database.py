@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
@@ -19,6 +20,7 @@ from pairwise.records.base import dump
 from pairwise.store import schema
 from pairwise.store.backends import sqlite
 from pairwise.store.location import Location, label_of, url_of
+from pairwise.store.memory import Memory
 
 __all__ = ["Database", "Row", "append", "blob_digest", "dump", "insert_new", "lock", "put_blobs"]
 
@@ -50,6 +52,7 @@ class Database:
         self.shared = url.get_backend_name() != "sqlite"
         self.driven: set[object] = set()
         """The leases that are held. While there is one, an outage is waited out."""
+        self.memory = Memory()
         self._gone_since: float | None = None
         if not (create or self.shared or Path(url.database or "").exists()):
             self._open_empty()
@@ -99,16 +102,25 @@ class Database:
 
         return self.patiently(fetch)
 
-    def values(self, query: sa.Executable) -> list[Any]:
+    def values(self, query: sa.Executable, given: Mapping[str, object] | None = None) -> list[Any]:
         """The first column of `rows`."""
-        return [row[0] for row in self.rows(query)]
+        return [row[0] for row in self.rows(query, given)]
 
-    def records(self, kind: type[M], query: sa.Executable) -> list[M]:
+    def records(
+        self, kind: type[M], query: sa.Executable, given: Mapping[str, object] | None = None
+    ) -> list[M]:
         """The first column of `rows`, read as JSON."""
-        return list(map(kind.model_validate_json, self.values(query)))
+        return list(map(kind.model_validate_json, self.values(query, given)))
 
-    def record(self, kind: type[M], query: sa.Executable) -> M | None:
-        return next(iter(self.records(kind, query)), None)
+    def record(
+        self, kind: type[M], query: sa.Executable, given: Mapping[str, object] | None = None
+    ) -> M | None:
+        return next(iter(self.records(kind, query, given)), None)
+
+    def parsed(self, kind: type[M], batch: str, body: str) -> M:
+        """A large record, of which a batch has one. It is parsed again only if its text differs."""
+        parse = partial(kind.model_validate_json, body)
+        return self.memory.get((kind, batch), body, parse, lambda _: 12 * len(body))
 
     def patiently(self, attempt: Callable[[], T]) -> T:
         """Do what is safe to do twice. A driver tries until `OUTAGE_SECONDS` have passed."""

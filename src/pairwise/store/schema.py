@@ -11,6 +11,7 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     text,
@@ -18,7 +19,7 @@ from sqlalchemy import (
 
 from pairwise.store.backends.text import Text as Text
 
-REVISION = "0009"
+REVISION = "0010"
 """The newest migration."""
 
 MAX_INTEGER = 2**31 - 1
@@ -51,7 +52,6 @@ batches = Table(
     Column("setup", Text, nullable=False),
     Column("plan", Text),
     Column("result", Text, nullable=False),
-    Column("gate_verdict", Text),  # Only saves time: it is worked out again where it is missing.
     Column("deleted", Double),  # When. See `batches/deleted.py`.
     Column("deleted_by", Text),
     Column("history_line", Text),  # Of a deleted batch, unless that is forgotten too.
@@ -82,6 +82,24 @@ leases = Table(
     Column("committed_cost", Double, nullable=False),
 )
 """What changes with a driver's every write. A row of `batches` is too wide for that."""
+
+stamps = Table(
+    "stamps",
+    metadata,
+    Column("batch", Text, ForeignKey("leases.batch", ondelete="CASCADE"), primary_key=True),
+    Column("outcomes", Text, nullable=False),
+    Column("review", Text, nullable=False),
+)
+
+derived = Table(
+    "derived",
+    metadata,
+    Column("batch", Text, ForeignKey("leases.batch", ondelete="CASCADE"), primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("stamp", Text, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+)
+"""Only saves time. Its rows go with the batch's lease, since some hold copies of the outputs."""
 
 totals = Table(
     "totals",

@@ -1,12 +1,15 @@
 """The store as the rest of the package sees it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
+from typing import TypeVar
 
 from pairwise.errors import StoreError, StoreLostError
 from pairwise.store.batches.batches import Batches
 from pairwise.store.batches.calls import Calls
 from pairwise.store.batches.deletion import Deletions
+from pairwise.store.batches.derived import Derived
 from pairwise.store.batches.explanations import Explanations
 from pairwise.store.batches.history import TournamentHistory
 from pairwise.store.batches.lease import Lease
@@ -26,6 +29,8 @@ from pairwise.store.service.tokens import Tokens
 
 __all__ = ["DEFAULT_STORE", "Location", "Store", "StoreRef", "label_of", "open_store"]
 
+T = TypeVar("T")
+
 
 class Store:
     """One database, by subject."""
@@ -36,7 +41,9 @@ class Store:
         """Where it is, without any password."""
         self.shared = database.shared
         """Whether other hosts can reach it."""
+        self.memory = database.memory
         self.batches = Batches(database)
+        self.derived = Derived(database)
         self.history = TournamentHistory(database)
         self.outputs = Outputs(database)
         self.outcomes = Outcomes(database)
@@ -53,6 +60,11 @@ class Store:
         self.deletions = Deletions(database)
         self.leftovers = Leftovers(database)
         self.size, self.compact = database.size, database.compact
+
+    def while_unchanged(self, batch: str, make: Callable[["Store", str], T]) -> T:
+        """`make(store, batch)`, kept in memory until the batch's status or stamps change."""
+        stamp = self.derived.stamps(batch), self.batches.status(batch)
+        return self.memory.get((make, batch), stamp, partial(make, self, batch))
 
     @contextmanager
     def lease(self, batch: str, *, launched: bool = False) -> Iterator[Lease]:

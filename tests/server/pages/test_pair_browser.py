@@ -13,9 +13,6 @@ from pairwise.records.results.pair_search import PairFilter
 from pairwise.records.review.queue import Said, Shown
 from pairwise.report.output_display import blind_exhibit
 from pairwise.report.render.rich_text import differences, is_prose, markdown
-from pairwise.service import warm_up
-from pairwise.service.shared_results import shared_gate
-from pairwise.store.store import open_store
 from tests.arena import Arena, write_jsonl
 from tests.judge_server import JudgeServer
 from tests.service import serving
@@ -111,18 +108,6 @@ def test_label_filter_follows_labels_as_they_arrive(served):
     review.label(item, winner="tie", who="vera", store=served.store)
     states = "labelled", "unlabelled", "agrees", "disagrees"
     assert [listed(served, label=state)["total"] for state in states] == [1, 59, 0, 1]
-
-
-def test_first_search_and_gate_read_no_outcomes_once_a_large_batch_is_warm(served, monkeypatch):
-    monkeypatch.setattr(warm_up, "LARGE_PAIRS", 60)
-    with open_store(served.store.location) as store:
-        warm_up.WarmUp(store).advance()
-        for reads in type(store.outcomes), type(store.outputs):
-            monkeypatch.setattr(reads, "of", None)
-        monkeypatch.setattr(type(store.outcomes), "clearest_first", None)
-        wanted = PairFilter(search="task 19")
-        assert pairs.list_pairs(served.batch, wanted, after=None, limit=9, store=store).total == 3
-        assert shared_gate(store, served.batch).verdict != "pass"
 
 
 def test_next_and_previous_walk_the_filtered_list(served):

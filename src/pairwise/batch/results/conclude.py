@@ -46,7 +46,7 @@ def conclude(attempt: Attempt, state: BatchState | None, stop: str | None) -> Re
             result = ended(*_status(state, outcomes, stop))
         baselines = dict(_baselines(state, result.status))
     result = with_credentials(result, store)
-    store.batches.finish(lease, result, outcomes, baselines, also)
+    store.batches.finish(lease, result, outcomes, baselines, also, attempt.before_ending)
     attempt.controls.meter.log("batch ended", status=result.status, calls=result.spend.calls)
     return result
 

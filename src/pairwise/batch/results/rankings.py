@@ -8,8 +8,8 @@ import polars as pl
 
 from pairwise.batch.judging.replies import Replies, left_score
 from pairwise.batch.outputs.entries import Entries
+from pairwise.batch.results.columns import features_of, with_features
 from pairwise.ranking.rank import rank_by, rank_outcomes
-from pairwise.ranking.text_features import FEATURES, text_features
 from pairwise.records.judging.outcomes import Outcome
 from pairwise.records.results.batch import JudgeResult, Rankings
 from pairwise.records.results.rankings import AdaptiveResult, Ranking
@@ -100,23 +100,7 @@ def score_frame(outcomes: Sequence[Outcome]) -> pl.DataFrame:
 
 def outcome_frame(outcomes: Sequence[Outcome], entries: Entries) -> pl.DataFrame:
     """With the length and formatting of the outputs."""
-    frame, text, number = score_frame(outcomes), pl.String, pl.Int64
-    features = pl.DataFrame(
-        [
-            (entry.output.task_id, entry.output.trial, name, *text_features(entry.content).values())
-            for name in entries.names
-            for _, entry in entries.of(name)
-        ],
-        schema={"task": text, "trial": number, "name": text} | dict.fromkeys(FEATURES, number),
-        orient="row",
-    )
-    for side in "left", "right":
-        columns = {feature: f"{side}_{feature}" for feature in FEATURES}
-        own = features.rename({"name": side, **columns})
-        frame = frame.join(own, on=["task", "trial", side], how="left", maintain_order="left")
-        # Only the judge can be swayed by style, so pairs that verifiers decided get no covariate.
-        frame = frame.with_columns(pl.when("judged").then(pl.col(*columns.values())))
-    return frame
+    return with_features(score_frame(outcomes), features_of(entries))
 
 
 def _tagged(frame: pl.DataFrame, entries: Entries, stopping: Stopping | None) -> pl.DataFrame:

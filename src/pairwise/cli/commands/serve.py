@@ -64,6 +64,7 @@ def serve(
     ) as server:
         tokens.note_address(server.url, store=store)
         _greet(server)
+        server.preload()
         server.run()
 
 

@@ -270,14 +270,6 @@ class Condition(Record):
     """For a win rate: the share of pairs that were left out because both outputs failed."""
 
 
-class GateVerdict(Record):
-    """What a batch's slow gates found together, as the store keeps it."""
-
-    stamp: str
-    """A digest of all that can still change it."""
-    verdict: Answer | Literal["blocked"]
-
-
 class GateResult(Record):
     """What `gate` returns."""
 

@@ -70,7 +70,11 @@ def audit_batch(store: Store, batch: str, *, sample: int = 20, outputs: int = 0)
 
 def stored_audit(store: Store, batch: str) -> Audit | None:
     """The batch's newest audit."""
-    audit = store.queue.audits.of(store.batches.find(batch))
+    return store.while_unchanged(store.batches.find(batch), _newest)
+
+
+def _newest(store: Store, batch: str) -> Audit | None:
+    audit = store.queue.audits.of(batch)
     return audit and _with_queue(store, audit)
 
 

@@ -19,6 +19,14 @@ _SPLIT = 20
 
 def label_summary(store: Store, scope: Scope) -> LabelSummary:
     """Only first labels count here: a later one is given with the judge's verdict in view."""
+    return store.while_unchanged(scope.batch, _of_batch) if scope.batch else _summary(store, scope)
+
+
+def _of_batch(store: Store, batch: str) -> LabelSummary:
+    return _summary(store, Scope(batch))
+
+
+def _summary(store: Store, scope: Scope) -> LabelSummary:
     labelled, sizes = store.queue.labelled(scope), store.queue.slices(scope)
     pairs = [each for each in labelled if each.item.judge_winner and not each.item.only_drawn]
     aimed = sum(each.item.only_drawn for each in store.queue.pairs(scope.batch or ""))

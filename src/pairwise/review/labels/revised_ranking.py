@@ -1,20 +1,20 @@
 """A batch's ranking again, with people's labels in place of the judge's verdicts."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from functools import partial
 from statistics import fmean
 
-from pairwise.batch.outputs.stored_entries import stored_entries
-from pairwise.errors import StoreError
-from pairwise.records.base import digest
+from pairwise.records.judging.calls import PairId
 from pairwise.records.judging.pairs import SCORE_OF_A
 from pairwise.records.results.batch import Result
 from pairwise.records.results.rankings import Caveat, Ranking
-from pairwise.records.results.stopping import overall_sample, risk_share
+from pairwise.records.results.stopping import risk_share
 from pairwise.records.review.audits import Revision
 from pairwise.records.review.queue import Scope
+from pairwise.store.batches.derived import Kind, json_kind
 from pairwise.store.store import Store
 
+_REVISION: Kind[Revision | None] = json_kind("revised ranking", Revision | None)
 _ADAPTIVE = (
     "The adaptive schedule chose its pairs, and its winner, by the judge's verdicts. Labels cannot "
     "supply the pairs that it left out, so the revised ranking names no winner, and its intervals "
@@ -31,13 +31,9 @@ def revised_ranking(store: Store, result: Result) -> Revision | None:
         return None
     if not (labels := store.queue.label_count(result.batch)):
         return None
-    stamp = digest(
-        labels, result.pairs.model_dump(), *[result.stopped_early] * bool(result.stopping)
-    )
-    revision = store.queue.audits.revision(result.batch, stamp)
-    if revision is None and (revision := _revise(store, result.batch)):
-        with suppress(StoreError):  # A reader may have no right to write, and this is a cache.
-            store.queue.audits.keep_revision(result.batch, stamp, revision)
+    stamp = store.derived.stamps(result.batch).outcomes
+    make = partial(_revise, store, result.batch, stamp)
+    revision = store.derived.get(_REVISION, result.batch, (stamp, labels), make)
     return revision and _following(revision, result.rankings.overall)
 
 
@@ -55,7 +51,7 @@ def _following(revision: Revision, judged: Ranking) -> Revision:
     return revision.model_copy(update={"summary": summary, "ranking": ranking})
 
 
-def _revise(store: Store, batch: str) -> Revision | None:
+def _revise(store: Store, batch: str, stamp: str) -> Revision | None:
     human = {
         each.item.pair: fmean(SCORE_OF_A[g.winner] for g in each.current.values() if g.winner)
         for each in store.queue.labelled(Scope(batch))
@@ -63,23 +59,24 @@ def _revise(store: Store, batch: str) -> Revision | None:
     }
     if not human or (rankings := (stored := store.batches.result(batch)).rankings) is None:
         return None
-    from pairwise.batch.results.rankings import outcome_frame
+    import polars as pl
+
+    from pairwise.batch.results.columns import counted_outcomes, stored_features, with_features
     from pairwise.ranking.rank import rank_outcomes
 
-    sample = overall_sample(store.batches.outcomes(batch), stored.stopping)
-    outcomes = [outcome for outcome in sample if outcome.score is not None]
-    labelled = changed = kept = 0
-    for row, outcome in enumerate(outcomes):
-        if (score := human.get(outcome.pair)) is None:
-            continue
-        if outcome.basis == "judge":
-            labelled, changed = labelled + 1, changed + (score != outcome.score)
-            outcomes[row] = outcome._replace(score=score)
-        else:
-            kept += 1
+    frame = counted_outcomes(store, batch, stamp, stored.stopping)
+    frame = frame.with_columns(judged=pl.col("basis") == "judge")
+    schema = {name: frame.schema[name] for name in PairId._fields} | {"label": pl.Float64()}
+    given = pl.DataFrame([(*pair, score) for pair, score in human.items()], schema, orient="row")
+    frame = frame.join(given, PairId._fields, how="left", maintain_order="left")
+    with_label = frame.drop_nulls("label")
+    judged = with_label.filter("judged")
+    labelled, kept = len(judged), len(with_label) - len(judged)
+    changed = len(judged.filter(pl.col("label") != pl.col("score")))
     ranking = original = rankings.overall
     if changed:
-        frame = outcome_frame(outcomes, stored_entries(batch, store))
+        frame = frame.with_columns(score=pl.coalesce(pl.when("judged").then("label"), "score"))
+        frame = with_features(frame, stored_features(store, batch, stamp))
         ranking = rank_outcomes(
             frame,
             control=original.control,
@@ -105,9 +102,7 @@ def _revise(store: Store, batch: str) -> Revision | None:
         changed=changed,
         kept_by_verifier=kept,
         order_changed=before != after,
-        notes=tuple(
-            _notes(original, sum(o.basis == "judge" for o in outcomes) - labelled, changed, kept)
-        ),
+        notes=tuple(_notes(original, int(frame["judged"].sum()) - labelled, changed, kept)),
     )
 
 

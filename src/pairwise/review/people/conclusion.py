@@ -1,11 +1,13 @@
 """What people say of a batch's result, by the labels so far."""
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from statistics import fmean
 
 from pairwise.readers.problems import count
+from pairwise.records.base import dump
 from pairwise.records.results.batch import Result
 from pairwise.records.results.rankings import People
 from pairwise.records.review.queue import LabelledItem, RandomLabel
@@ -13,18 +15,34 @@ from pairwise.records.settings.gates import PeopleGate, WinRateGate
 from pairwise.records.settings.tournament import Tournament
 from pairwise.records.versions.history import BatchSummary
 from pairwise.review.people.random_labels import QueuedPairs, queued_pairs
+from pairwise.store.batches.derived import Kind, Stamps, json_kind
 from pairwise.store.store import Store
+
+_PEOPLE: Kind[People | None] = replace(
+    json_kind("people", People), dump=lambda people: dump(people).encode() if people else None
+)
 
 
 def with_people(result: Result, store: Store) -> Result:
     """The result as people's labels leave it. Without random labels, it is the same."""
     if result.rankings is None or not store.queue.label_count(result.batch):
         return result
-    if not (queued := queued_pairs(store, result)).counted:
+    stamps, make = store.derived.stamps(result.batch), partial(_people, store, result.batch)
+    return with_verdict(result, store.derived.get(_PEOPLE, result.batch, stamps, make))
+
+
+def people_by_batch(store: Store, ranked: Mapping[str, Stamps]) -> dict[str, People | None]:
+    labelled = store.queue.labelled_among([*ranked])
+    return store.derived.get_many(
+        _PEOPLE, {b: ranked[b] for b in labelled}, partial(_people, store)
+    )
+
+
+def with_verdict(result: Result, people: People | None) -> Result:
+    if people is None or result.rankings is None:
         return result
     from pairwise.ranking.people.conclusion import following
 
-    people = people_of(store, result, store.batches.setup(result.batch).tournament, queued)
     overall = following(result.rankings.overall, people)
     rankings = result.rankings.model_copy(update={"overall": overall})
     return result.model_copy(update={"people": people, "rankings": rankings})
@@ -35,32 +53,43 @@ def people_for_gates(store: Store, result: Result, rules: Tournament) -> People 
 
     None if there is no random label, and no gate asks.
     """
-    if (own := with_people(result, store).people) and own.verdict == "refuted":
-        return own
-    if own is None and not any(isinstance(gate, PeopleGate) for gate in rules.gates):
+    if own := with_people(result, store).people:
+        frozen = store.batches.setup(result.batch).tournament
+        claims = {(each.incumbent, claimed_gates(each)) for each in (rules, frozen)}
+        if own.verdict == "refuted" or len(claims) == 1:
+            return own
+    elif not any(isinstance(gate, PeopleGate) for gate in rules.gates):
         return None
     return people_of(store, result, rules, queued_pairs(store, result))
 
 
 def with_headlines(summaries: Sequence[BatchSummary], store: Store) -> list[BatchSummary]:
     """A list of batches, in which people's verdict replaces the headlines that they refute."""
-    labelled = store.queue.labelled_batches()
+    ranked = [each.batch for each in summaries if each.status in ("trusted", "released")]
+    found = people_by_batch(store, store.derived.stamps_of(ranked))
+    return [
+        each.model_copy(update={"headline": people.summary})
+        if (people := found.get(each.batch)) and people.verdict == "refuted"
+        else each
+        for each in summaries
+    ]
 
-    def current(summary: BatchSummary) -> BatchSummary:
-        if summary.batch not in labelled:
-            return summary
-        people = with_people(store.batches.result(summary.batch), store).people
-        refuted = people and people.verdict == "refuted"
-        return summary.model_copy(update={"headline": people.summary} if people and refuted else {})
 
-    return list(map(current, summaries))
+def _people(store: Store, batch: str) -> People | None:
+    result = store.batches.result(batch)
+    if result.rankings is None or not (queued := queued_pairs(store, result)).counted:
+        return None
+    return people_of(store, result, store.batches.setup(batch).tournament, queued)
 
 
 def people_of(store: Store, result: Result, rules: Tournament, queued: QueuedPairs) -> People:
     """Of a ranked batch, even without a label. `rules` has the gates that the claim is about."""
     labels = tuple(each.random_label for each in queued.counted)
-    people = _concluded(
-        store, result.batch, result.stopped_early, rules.incumbent, claimed_gates(rules), labels
+    # A new draw or a label on a chosen pair changes only the counts below.
+    batch, evidence = result.batch, (rules.incumbent, claimed_gates(rules), labels)
+    stamp = store.derived.stamps(batch).outcomes, evidence
+    people = store.memory.get(
+        ("concluded", batch), stamp, partial(_concluded, store, batch, *evidence)
     )
     answers = [[label.winner for label in each.blind.values()] for each in queued.counted]
     with_judge = [
@@ -84,11 +113,9 @@ def claimed_gates(rules: Tournament) -> tuple[WinRateGate, ...]:
     return tuple(g for g in rules.gates if isinstance(g, WinRateGate) and not (g.inform or g.tag))
 
 
-@lru_cache(maxsize=128)
 def _concluded(
     store: Store,
     batch: str,
-    stopped_early: bool,
     incumbent: str | None,
     gates: tuple[WinRateGate, ...],
     labels: tuple[RandomLabel, ...],
@@ -96,7 +123,7 @@ def _concluded(
     from pairwise.ranking.people.conclusion import conclude
     from pairwise.review.people.ranked_batch import ranked_batch
 
-    ranked = ranked_batch(store, batch, stopped_early)
+    ranked = ranked_batch(store, batch)
     reference = store.batches.setup(batch).tournament.reference
     return conclude(ranked.names, ranked.sample(labels), ranked.claims(incumbent, gates), reference)
 

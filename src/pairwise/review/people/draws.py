@@ -74,7 +74,7 @@ def _draw(
     store: Store, result: Result, rules: Tournament, queued: QueuedPairs, reviewer: str, count: int
 ) -> bool:
     """False if no pair is left that can help. Of two who draw a pair at once, one gets it."""
-    ranked = ranked_batch(store, result.batch, result.stopped_early)
+    ranked = ranked_batch(store, result.batch)
     sample = ranked.sample([each.random_label for each in queued.counted])
     claim = ranked.claims(rules.incumbent, claimed_gates(rules))[0]
     evidence = [weigh(sample, comparison) for comparison in claim.comparisons]

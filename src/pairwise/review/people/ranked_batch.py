@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import partial
 
 import numpy as np
 import polars as pl
 
+from pairwise.batch.results.columns import counted_outcomes
 from pairwise.ranking.intervals import Bools, Ints
 from pairwise.ranking.outcomes import encode
 from pairwise.ranking.people.claims import Claim, lead_claim
@@ -14,7 +15,7 @@ from pairwise.ranking.people.sample import Sample
 from pairwise.ranking.people.verdict import Comparison
 from pairwise.records.base import digest
 from pairwise.records.judging.calls import PairId
-from pairwise.records.results.stopping import overall_sample, risk_share
+from pairwise.records.results.stopping import risk_share
 from pairwise.records.review.queue import RandomLabel
 from pairwise.records.settings.gates import WinRateGate
 from pairwise.store.store import Store
@@ -23,22 +24,20 @@ _PAIR = pl.Schema({"task": pl.String, "trial": pl.Int64, "left": pl.String, "rig
 
 
 class RankedBatch:
-    def __init__(self, store: Store, batch: str) -> None:
+    def __init__(self, store: Store, batch: str, stamp: str) -> None:
         result = store.batches.result(batch)
         assert result.rankings, "only a ranked batch has a claim"
         self._ranking = result.rankings.overall
-        sample = overall_sample(store.batches.outcomes(batch), result.stopping)
-        self._frame = pl.DataFrame(
-            [outcome[:6] for outcome in sample if outcome.score is not None],
-            {**_PAIR, "score": pl.Float64, "basis": pl.String},
-            orient="row",
-        ).with_row_index("row")
+        self._frame = counted_outcomes(store, batch, stamp, result.stopping).with_row_index("row")
         unlabelled = self._frame.with_columns(human=None, judged=pl.col("basis") == "judge")
         self.names, outcomes = encode(unlabelled, risk_share(result.stopping))
         self._unlabelled = Sample.of(outcomes)
         outputs = sorted(candidate.fingerprint for candidate in result.candidates)
         self.seed = int(digest(result.task_set, outputs), 16)
         """Of its draws. The same outputs draw the same pairs again, which then have labels."""
+
+    def __len__(self) -> int:
+        return len(self._frame)
 
     def sample(self, labels: Sequence[RandomLabel]) -> Sample:
         rows, blank = self._rows([label.pair for label in labels]), self._unlabelled.labels
@@ -96,7 +95,8 @@ class RankedBatch:
         return wanted.join(self._frame, list(_PAIR), maintain_order="left")["row"].to_numpy()
 
 
-@lru_cache(maxsize=4)
-def ranked_batch(store: Store, batch: str, _stopped_early: bool) -> RankedBatch:
-    """Labelling reads the outcomes once. They change only if a batch that stopped early goes on."""
-    return RankedBatch(store, batch)
+def ranked_batch(store: Store, batch: str) -> RankedBatch:
+    """Labelling asks for it with each label."""
+    stamp = store.derived.stamps(batch).outcomes
+    make = partial(RankedBatch, store, batch, stamp)
+    return store.memory.get(("ranked batch", batch), stamp, make, lambda it: 150 * len(it))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, get_args
 
 import sqlalchemy as sa
@@ -16,6 +17,7 @@ from pairwise.records.judging.plans import Plan, Setup
 from pairwise.records.results.batch import Result
 from pairwise.records.versions.history import BatchSummary, Decision, KeptBaseline, Status
 from pairwise.store.batches.deleted import LIVE, was_deleted
+from pairwise.store.batches.derived import renew_stamps
 from pairwise.store.batches.inputs import (
     insert_tasks,
     put_inputs,
@@ -47,6 +49,18 @@ QUEUE_SECONDS = 900.0
 _UNDER_WAY = "queued", "running"
 _WITH_STATE = sa.select(*STATE).select_from(batches.join(leases))
 _NEWEST_FIRST = batches.c.created.desc(), batches.c.id.desc()
+# Building a statement takes longer than running it, so those of every request are built once.
+_LATEST = sa.select(batches.c.id).where(LIVE).order_by(*_NEWEST_FIRST).limit(1)
+_NAMED = _LATEST.where(is_named(sa.bindparam("name")))
+_DECISIONS = (
+    sa.select(decisions.c.body).filter_by(batch=sa.bindparam("batch")).order_by(decisions.c.id)
+)
+_PLANNED = batches.c.plan.is_not(None).label("planned")
+_SUMMARIES = _WITH_STATE.add_columns(
+    batches.c.id, batches.c.name, batches.c.created, batches.c.headline, SHORT_NAME
+).order_by(*_NEWEST_FIRST)
+_COUNTS = sa.select(batches.c.status, sa.func.count()).where(LIVE).group_by(batches.c.status)
+_UNSURE = _WITH_STATE.where(batches.c.status.in_(_UNDER_WAY))
 
 
 class Batches:
@@ -62,9 +76,9 @@ class Batches:
 
     def find(self, wanted: str) -> str:
         """The id of a batch, from that id, its short name or the word `latest`."""
-        query = sa.select(batches.c.id).where(LIVE).order_by(*_NEWEST_FIRST).limit(1)
-        named = query.where(is_named(wanted))
-        if found := self._database.values(query if wanted == "latest" else named):
+        if found := self._database.values(
+            _LATEST if wanted == "latest" else _NAMED, {"name": wanted}
+        ):
             return str(found[0])
         raise self._missing(wanted)
 
@@ -79,8 +93,7 @@ class Batches:
         self, *, limit: int | None = None, after: str | None = None, status: Status | None = None
     ) -> list[BatchSummary]:
         """The newest first. `after` is the last batch of the page before."""
-        columns = batches.c.id, batches.c.name, batches.c.created, batches.c.headline
-        query = _WITH_STATE.add_columns(*columns, SHORT_NAME).order_by(*_NEWEST_FIRST)
+        query = _SUMMARIES
         if after is not None:
             place = self._row(after, batches.c.created).created, after
             query = query.where(sa.tuple_(batches.c.created, batches.c.id) < place)
@@ -96,16 +109,14 @@ class Batches:
 
     def counts(self) -> dict[Status, int]:
         """How many batches have each status."""
-        stored = sa.select(batches.c.status, sa.func.count()).group_by(batches.c.status)
-        stored = stored.where(LIVE)
         counts = dict.fromkeys(get_args(Status), 0)
-        counts.update((s, n) for s, n in self._database.rows(stored) if s not in _UNDER_WAY)
-        for row in self._database.rows(_WITH_STATE.where(batches.c.status.in_(_UNDER_WAY))):
+        counts.update((s, n) for s, n in self._database.rows(_COUNTS) if s not in _UNDER_WAY)
+        for row in self._database.rows(_UNSURE):
             counts[status_of(row)] += 1
         return counts
 
     def setup(self, batch: str) -> Setup:
-        return Setup.model_validate_json(self._row(batch, batches.c.setup).setup)
+        return self._database.parsed(Setup, batch, self._row(batch, batches.c.setup).setup)
 
     def inputs(self, batch: str) -> Inputs:
         """The frozen inputs, without the outputs, which `Store.outputs` has."""
@@ -132,7 +143,7 @@ class Batches:
     def result(self, batch: str) -> Result:
         """The result that was last written, under today's status and with every decision."""
         row = self._row(batch, batches.c.result, SHORT_NAME)
-        result, status = Result.model_validate_json(row.result), status_of(row)
+        result, status = self._database.parsed(Result, batch, row.result), status_of(row)
         now: dict[str, object] = {"status": status, "decisions": self.decisions(batch)}
         now["short_name"] = row.short_name
         now["jobs"] = ProviderJobs(self._database).of(batch) or result.jobs  # Imported.
@@ -141,9 +152,7 @@ class Batches:
         return result.model_copy(update=now)
 
     def decisions(self, batch: str) -> tuple[Decision, ...]:
-        query = sa.select(decisions.c.body).where(decisions.c.batch == batch)
-        bodies = self._database.values(query.order_by(decisions.c.id))
-        return tuple(map(Decision.model_validate_json, bodies))
+        return tuple(self._database.records(Decision, _DECISIONS, {"batch": batch}))
 
     def outcomes(self, batch: str) -> list[Outcome]:
         """Every scheduled pair, as of the batch's last stop."""
@@ -208,7 +217,7 @@ class Batches:
 
     def driver_state(self, batch: str) -> tuple[bool, bool, bool]:
         """Whether it was asked to stop, has written anything since it began, and has a plan."""
-        row = self._row(batch, leases.c.writes, batches.c.plan.is_not(None).label("planned"))
+        row = self._row(batch, leases.c.writes, _PLANNED)
         return row.stop, row.writes > 1, bool(row.planned)  # The first write is `amend`.
 
     def short_name(self, batch: str) -> str:
@@ -241,11 +250,12 @@ class Batches:
         settled: Sequence[Outcome],
         baselines: Mapping[str, KeptBaseline],
         also: Callable[[sa.Connection], object] | None = None,
+        before_ending: Callable[[Result], object] | None = None,
     ) -> None:
         """Write how an attempt ended. `baselines`: the one each judge was held to, or set.
 
-        `also` runs in the transaction that sets the status. An attempt that came to no pair
-        leaves the outcomes of the one before.
+        `before_ending` runs once the outcomes are stored, and `also` in the transaction that then
+        sets the status. An attempt that came to no pair leaves the outcomes of the one before.
         """
 
         def end(connection: sa.Connection) -> None:
@@ -260,11 +270,13 @@ class Batches:
             lease.write(step)
         for step in sharing(self._database, lease.batch) if result.status != "incomplete" else ():
             lease.write(step)
+        lease.write(lambda connection: renew_stamps(connection, [lease.batch], "outcomes"))
+        if before_ending:
+            before_ending(result)
         lease.write(end)  # Last, so that no batch has ended with only some of its outcomes.
 
     def _row(self, batch: str, *columns: sa.ColumnElement[Any]) -> Row:
-        query = _WITH_STATE.add_columns(*columns).where(batches.c.id == batch)
-        if rows := self._database.rows(query):
+        if rows := self._database.rows(_with_state(columns), {"batch": batch}):
             return rows[0]
         raise self._missing(batch)
 
@@ -277,6 +289,11 @@ class Batches:
             f"The store {self._database.label} has {what}.\n"
             "`pairwise batches` lists a store's batches, and `--store` chooses the store."
         )
+
+
+@lru_cache
+def _with_state(columns: tuple[sa.ColumnElement[Any], ...]) -> sa.Executable:
+    return _WITH_STATE.add_columns(*columns).where(batches.c.id == sa.bindparam("batch"))
 
 
 def insert_batch(
@@ -296,6 +313,7 @@ def insert_batch(
     record_uses(connection, result, {})
     unused = {"stop": False, "writes": 0, "committed_calls": 0, "committed_cost": 0}
     connection.execute(leases.insert().values(batch=batch, until=NOW + QUEUE_SECONDS, **unused))
+    renew_stamps(connection, [batch], "outcomes")  # An imported batch may have been here before.
 
 
 def result_columns(result: Result) -> dict[str, object]:

@@ -15,7 +15,7 @@ from pairwise.store.batches.leftovers import delete_unused_blobs
 from pairwise.store.batches.row_sets import lock_part
 from pairwise.store.batches.short_names import SHORT_NAME, is_named
 from pairwise.store.database import Database, dump, put_blobs
-from pairwise.store.review.queue_tables import audits, items, labels, promotions, revisions
+from pairwise.store.review.queue_tables import audits, items, labels, promotions
 from pairwise.store.schema import batches, decisions, leases, provider_jobs, totals
 from pairwise.store.service.launches import launches
 
@@ -27,7 +27,8 @@ SMALL_TABLES = (
     provider_jobs,
     totals,
     audits,
-    revisions,
+    schema.derived,
+    schema.stamps,
     launches,
     leases,
 )
@@ -77,7 +78,7 @@ class Deletions:
             for table in SMALL_TABLES:
                 connection.execute(table.delete().filter_by(batch=batch))
             emptied = batches.update().where(this).values(inputs=nothing, anchors=nothing)
-            emptied = emptied.values(headline="", setup="", result="", plan=None, gate_verdict=None)
+            emptied = emptied.values(headline="", setup="", result="", plan=None)
             emptied = emptied.values(status=status, deleted=NOW, deleted_by=who)
             connection.execute(emptied.values(history_line=line and dump(line)))
             delete_unused_blobs(connection, unused)

@@ -17,6 +17,7 @@ CLAIM_SECONDS = 300
 """A process that has been silent for this long counts as dead. Starting workers is silent."""
 _RENEW_SECONDS = 10
 _ROWS = sa.select(explanations, (explanations.c.until - NOW).label("remaining"))
+_OF_BATCH = _ROWS.where(explanations.c.batch == sa.bindparam("batch"))
 
 
 class Claim:
@@ -56,7 +57,7 @@ class Explanations:
 
     def of(self, batch: str) -> tuple[Explanation, ...]:
         """The newest first."""
-        rows = self._database.rows(_ROWS.where(explanations.c.batch == batch))
+        rows = self._database.rows(_OF_BATCH, {"batch": batch})
         return tuple(sorted(map(_read, rows), key=lambda each: each.created, reverse=True))
 
     def calls(self, batch: str) -> list[TraitCall]:

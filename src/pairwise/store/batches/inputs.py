@@ -18,6 +18,7 @@ _CHUNK = 500
 _KEY_BYTES = 2600
 """What fits into an entry of a PostgreSQL index, with a margin."""
 _TASKS = sa.select(blobs.c.body).join(tasks).where(tasks.c.batch == owner_of("tasks"))
+_TASK = _TASKS.where(tasks.c.id == sa.bindparam("task"))
 
 
 def put_inputs(connection: sa.Connection, inputs: Inputs) -> dict[str, str]:
@@ -63,7 +64,7 @@ def read_anchors(database: Database, batch: str) -> tuple[Anchor, ...]:
 
 
 def read_task(database: Database, batch: str, task: str) -> Task | None:
-    rows = database.rows(_TASKS.where(tasks.c.id == task), {"batch": batch})
+    rows = database.rows(_TASK, {"batch": batch, "task": task})
     return Task.model_validate_json(rows[0].body) if rows else None
 
 

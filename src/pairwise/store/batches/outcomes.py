@@ -10,7 +10,7 @@ from pairwise.records.judging.calls import PairId
 from pairwise.records.judging.outcomes import Basis, Outcome
 from pairwise.store.batches.row_sets import RowSet, digest_of, owner_of
 from pairwise.store.database import Database, Row, append
-from pairwise.store.schema import MAX_INTEGER, batches, leases, outcome_kinds, outcomes
+from pairwise.store.schema import MAX_INTEGER, outcome_kinds, outcomes
 
 _CHUNK = 5000
 _COLUMNS = [outcomes.c[name] for name in Outcome._fields]
@@ -55,14 +55,6 @@ class Outcomes:
                         [shared.setdefault(v, v) if type(v) is str else v for v in row]
                     )
         return [found[position] for position in sorted(found)]
-
-    def stamp(self, batch: str) -> object:
-        """Differs after each stop of the batch, and so whenever its outcomes do."""
-        query = (
-            sa.select(batches.c.status, leases.c.until).join(leases).where(batches.c.id == batch)
-        )
-        rows = self._database.rows(query)
-        return [row.status if row.status in ("queued", "running") else tuple(row) for row in rows]
 
     def each(self, batch: str) -> Iterator[Outcome]:
         """As `of`, a few at a time. Names sort as the database sorts them."""

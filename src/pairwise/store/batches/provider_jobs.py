@@ -20,6 +20,7 @@ _PAID_FOR = job_requests.c.state.in_(("sent", "answered"))
 _SET = job_requests.update().where(
     job_requests.c.batch == sa.bindparam("of"), job_requests.c.id == sa.bindparam("request")
 )
+_OF_BATCH = provider_jobs.select().filter_by(batch=sa.bindparam("batch"))
 
 
 class JobRequest(NamedTuple):
@@ -43,7 +44,7 @@ class ProviderJobs:
 
     def of(self, batch: str) -> tuple[ProviderJob, ...]:
         """The oldest first."""
-        rows = self._database.rows(provider_jobs.select().filter_by(batch=batch))
+        rows = self._database.rows(_OF_BATCH, {"batch": batch})
         jobs = (ProviderJob.model_validate_json(r.body).but(cancelled=r.cancelled) for r in rows)
         return tuple(sorted(jobs, key=lambda job: job.created))
 

@@ -33,7 +33,7 @@ def give_short_name(connection: sa.Connection, batch: str, tournament: str) -> N
     connection.execute(short_names.insert().values(name=name, tournament=slug, batch=batch))
 
 
-def is_named(name: str) -> sa.ColumnElement[bool]:
+def is_named(name: str | sa.BindParameter[str]) -> sa.ColumnElement[bool]:
     """Of `batches`, the one with this id or short name."""
     named = sa.select(short_names.c.batch).where(short_names.c.name == name).scalar_subquery()
     return (batches.c.id == name) | (batches.c.id == named)

@@ -6,6 +6,12 @@ from pairwise.records.versions.calibrations import CalibrationRun
 from pairwise.store.database import Database, dump
 from pairwise.store.schema import calibrations
 
+_OF_JUDGE = (
+    sa.select(calibrations.c.body)
+    .filter_by(judge=sa.bindparam("judge"))
+    .order_by(calibrations.c.id.desc())
+)
+
 
 class Calibrations:
     def __init__(self, database: Database) -> None:
@@ -18,5 +24,4 @@ class Calibrations:
 
     def all_of(self, judge: str) -> list[CalibrationRun]:
         """The runs on pairs and for every criterion, the newest first."""
-        query = sa.select(calibrations.c.body).where(calibrations.c.judge == judge)
-        return self._database.records(CalibrationRun, query.order_by(calibrations.c.id.desc()))
+        return self._database.records(CalibrationRun, _OF_JUDGE, {"judge": judge})

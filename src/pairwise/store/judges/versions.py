@@ -23,6 +23,22 @@ from pairwise.store.schema import (
     sitting_calls,
 )
 
+_JUDGE: sa.BindParameter[str] = sa.bindparam("judge")
+_VERSIONS = sa.select(judge_versions.c.body)
+_DECISIONS = sa.select(decisions.c.body).filter_by(judge=_JUDGE).order_by(decisions.c.id)
+_OVERLAPS = sa.select(overlaps.c.body).filter_by(judge=_JUDGE).order_by(overlaps.c.id)
+_BASELINE = (
+    sa.select(baselines.c.body).filter_by(judge=_JUDGE).order_by(baselines.c.id.desc()).limit(1)
+)
+_APPROVED = _BASELINE.where(baselines.c.approved)
+_USES = {
+    with_deleted: sa.select(judge_uses, batches.c.created, batches.c.deleted, *STATE)
+    .select_from(judge_uses.join(batches).outerjoin(leases))
+    .where(judge_uses.c.name == _JUDGE, IN_HISTORY if with_deleted else LIVE)
+    .order_by(batches.c.created)
+    for with_deleted in (False, True)
+}
+
 
 class Judges:
     def __init__(self, database: Database) -> None:
@@ -36,16 +52,17 @@ class Judges:
 
     def versions(self) -> list[JudgeVersion]:
         """The versions of all judges, the oldest first."""
-        bodies = self._database.values(sa.select(judge_versions.c.body))
+        bodies = self._database.values(_VERSIONS)
         return sorted(map(JudgeVersion.model_validate_json, bodies), key=lambda v: v.first_seen)
 
     def approved(self, judge: str) -> KeptBaseline | None:
         """The baseline of the newest approval."""
-        return self._baseline(baselines.c.judge == judge, baselines.c.approved)
+        return self._database.record(KeptBaseline, _APPROVED, {"judge": judge})
 
     def draft(self, judge: str, version: str) -> KeptBaseline | None:
         """The baseline that this version's first passing batch set."""
-        return self._baseline(baselines.c.judge == judge, baselines.c.version == version)
+        query = _BASELINE.where(baselines.c.version == version)
+        return self._database.record(KeptBaseline, query, {"judge": judge})
 
     def approve(self, judge: str, kept: KeptBaseline) -> None:
         """Move the baseline. The ones before it stay on record."""
@@ -60,16 +77,10 @@ class Judges:
 
     def decisions(self, judge: str) -> list[Decision]:
         """The oldest first."""
-        query = sa.select(decisions.c.body).where(decisions.c.judge == judge)
-        return self._database.records(Decision, query.order_by(decisions.c.id))
+        return self._database.records(Decision, _DECISIONS, {"judge": judge})
 
     def uses(self, judge: str, *, with_deleted: bool = False) -> list[JudgeUse]:
         """The judge's batches, the oldest first."""
-        query = (
-            sa.select(judge_uses, batches.c.created, batches.c.deleted, *STATE)
-            .select_from(judge_uses.join(batches).outerjoin(leases))
-            .where(judge_uses.c.name == judge, IN_HISTORY if with_deleted else LIVE)
-        )
         with self._database.read() as connection:
             return [
                 JudgeUse(
@@ -82,7 +93,7 @@ class Judges:
                     mean_confidence=row.mean_confidence,
                     deleted=row.deleted is not None,
                 )
-                for row in connection.execute(query.order_by(batches.c.created))
+                for row in connection.execute(_USES[with_deleted], {"judge": judge}).all()
             ]
 
     def checked_since(self, judge: str, start: datetime) -> list[tuple[str, str | None]]:
@@ -106,8 +117,7 @@ class Judges:
 
     def overlaps(self, judge: str) -> list[Overlap]:
         """The oldest first."""
-        query = sa.select(overlaps.c.body).where(overlaps.c.judge == judge)
-        return self._database.records(Overlap, query.order_by(overlaps.c.id))
+        return self._database.records(Overlap, _OVERLAPS, {"judge": judge})
 
     def add_calls(self, sitting: str, made: Sequence[Call]) -> None:
         """Append calls that were made outside any batch."""
@@ -122,10 +132,6 @@ class Judges:
         with self._database.read() as connection:
             bodies = connection.scalars(query.order_by(sitting_calls.c.id))
             yield from map(Call.model_validate_json, bodies)
-
-    def _baseline(self, *conditions: sa.ColumnElement[bool]) -> KeptBaseline | None:
-        query = sa.select(baselines.c.body).where(*conditions).order_by(baselines.c.id.desc())
-        return self._database.record(KeptBaseline, query.limit(1))
 
 
 def record_uses(

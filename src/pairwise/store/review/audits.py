@@ -1,14 +1,15 @@
-"""Audits, the pairs that they route, and revised rankings."""
+"""Audits, and the pairs that they route."""
 
 from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from pairwise.records.review.audits import Audit, Revision
+from pairwise.records.review.audits import Audit
 from pairwise.records.review.queue import Case, Item
-from pairwise.store.database import Database, dump, insert_new
+from pairwise.store.batches.derived import renew_stamps
+from pairwise.store.database import Database, dump
 from pairwise.store.review.queue_rows import CHUNK, insert_items
-from pairwise.store.review.queue_tables import audits, items, revisions
+from pairwise.store.review.queue_tables import audits, items
 
 
 class Audits:
@@ -32,17 +33,8 @@ class Audits:
                 connection.execute(items.update().where(chunk).values(random=True))
             connection.execute(audits.delete().where(own))
             connection.execute(audits.insert(), {"batch": audit.batch, "body": dump(audit)})
+            renew_stamps(connection, [audit.batch], "review")
         return audit
 
     def of(self, batch: str) -> Audit | None:
         return self._database.record(Audit, sa.select(audits.c.body).where(audits.c.batch == batch))
-
-    def revision(self, batch: str, stamp: str) -> Revision | None:
-        query = sa.select(revisions.c.body).filter_by(batch=batch, stamp=stamp)
-        return self._database.record(Revision, query)
-
-    def keep_revision(self, batch: str, stamp: str, revision: Revision) -> None:
-        values = {"stamp": stamp, "body": dump(revision)}
-        with self._database.write() as connection:
-            insert_new(connection, revisions, [{"batch": batch, **values}])
-            connection.execute(revisions.update().filter_by(batch=batch).values(values))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 import sqlalchemy as sa
 
@@ -17,6 +18,7 @@ from pairwise.records.review.queue import (
     QueueCounts,
     Scope,
 )
+from pairwise.store.batches.derived import renew_stamps
 from pairwise.store.database import Database, dump
 from pairwise.store.review.audits import Audits
 from pairwise.store.review.queue_rows import (
@@ -32,6 +34,20 @@ from pairwise.store.schema import batches, blobs
 _ITEMS = sa.select(items.c.id, items.c.body, items.c.random)
 _LABELLED = sa.exists().where(labels.c.item == items.c.id)
 _OPEN = ~sa.exists().where(batches.c.id == items.c.batch, batches.c.status == "rejected")
+_LABELLED_AMONG = sa.select(batches.c.id).where(
+    batches.c.id.in_(sa.bindparam("wanted", expanding=True)),
+    sa.exists().where(items.c.batch == batches.c.id, _LABELLED.correlate(items)),
+)
+_LABELS = (
+    sa.select(labels.c.item, labels.c.body)
+    .where(labels.c.item.in_(sa.bindparam("ids", expanding=True)))
+    .order_by(labels.c.id)
+)
+_LABEL_COUNT = (
+    sa.select(sa.func.count())
+    .join_from(labels, items)
+    .where(items.c.batch == sa.bindparam("batch"))
+)
 
 
 class Queue:
@@ -42,7 +58,9 @@ class Queue:
     def add(self, entries: Sequence[tuple[Item, Case]]) -> int:
         """Queue those that are not there yet, and count them."""
         with self._database.write() as connection:
-            return insert_items(connection, entries)
+            if added := insert_items(connection, entries):
+                renew_stamps(connection, (item.batch for item, _ in entries), "review")
+        return added
 
     def add_drawn(self, batch: str, entries: Sequence[tuple[Item, Case]]) -> None:
         """Queue pairs that `confirm` drew. One that is there takes the draw, unless it has one."""
@@ -54,6 +72,7 @@ class Queue:
                 if (found := item_of(connection.execute(_ITEMS.where(own)).one())).drawn is None:
                     body = dump(found.model_copy(update={"drawn": item.drawn}))
                     connection.execute(items.update().where(own).values(body=body))
+            renew_stamps(connection, [batch] if entries else [], "review")
 
     def id_of(self, key: str) -> str | None:
         return next(iter(self._database.values(sa.select(items.c.id).filter_by(key=key))), None)
@@ -111,21 +130,20 @@ class Queue:
         given = self._labels_on([item.id for item in found])
         return [LabelledItem(item=item, labels=tuple(given[item.id])) for item in found]
 
-    def labelled_batches(self) -> set[str]:
-        return set(self._database.values(sa.select(items.c.batch).where(_LABELLED).distinct()))
+    def labelled_among(self, wanted: Sequence[str]) -> list[str]:
+        """Those of these batches that have a label."""
+        chunks = ({"wanted": wanted[at : at + CHUNK]} for at in range(0, len(wanted), CHUNK))
+        return [batch for each in chunks for batch in self._database.values(_LABELLED_AMONG, each)]
 
     def counts(self, scope: Scope, reviewer: str = "") -> QueueCounts:
-        total = sa.select(sa.func.count()).select_from(items).where(_within(scope))
-        distinct = sa.select(sa.func.count(labels.c.item.distinct())).join_from(labels, items)
-        distinct = distinct.where(_within(scope))
-        waiting = total.where(_OPEN, ~_labelled_by(reviewer))
-        with self._database.read() as connection:
-            return QueueCounts(
-                items=connection.execute(total.where(_OPEN | _LABELLED)).scalar_one(),
-                waiting=connection.execute(waiting).scalar_one(),
-                labelled=connection.execute(distinct).scalar_one(),
-                mine=connection.execute(distinct.where(labels.c.reviewer == reviewer)).scalar_one(),
-            )
+        (row,) = self._database.rows(_counts(scope), {"reviewer": reviewer})
+        every, labelled, mine, closed, closed_labelled, closed_mine = row
+        return QueueCounts(
+            items=every - closed + closed_labelled,
+            waiting=every - closed - (mine - closed_mine),
+            labelled=labelled,
+            mine=mine,
+        )
 
     def slices(self, scope: Scope) -> dict[tuple[Kind, bool], int]:
         """How many items there are of each kind, in the random slice and outside it."""
@@ -141,13 +159,17 @@ class Queue:
 
     def label_count(self, batch: str) -> int:
         """Labels are only ever added, so this changes whenever anything about them does."""
-        query = sa.select(sa.func.count()).join_from(labels, items).where(items.c.batch == batch)
-        return int(self._database.values(query)[0])
+        return int(self._database.rows(_LABEL_COUNT, {"batch": batch})[0][0])
 
     def add_labels(self, given: Sequence[HumanLabel]) -> None:
         if given:
             with self._database.write() as connection:
                 insert_labels(connection, given)
+                ids, changed = [label.item for label in given], set[str | None]()
+                for start in range(0, len(ids), CHUNK):
+                    own = items.c.id.in_(ids[start : start + CHUNK])
+                    changed.update(connection.scalars(sa.select(items.c.batch).where(own)))
+                renew_stamps(connection, changed, "review")
 
     def add_promotions(self, made: Sequence[Promotion]) -> bool:
         """Append all, or none if someone else's decision has taken the revision of one."""
@@ -169,11 +191,9 @@ class Queue:
 
     def _labels_on(self, ids: Sequence[str]) -> defaultdict[str, list[HumanLabel]]:
         """Each item's labels, the oldest first."""
-        every = sa.select(labels.c.item, labels.c.body).order_by(labels.c.id)
         given, ids = defaultdict(list), list(dict.fromkeys(ids))
         for start in range(0, len(ids), CHUNK):
-            theirs = every.where(labels.c.item.in_(ids[start : start + CHUNK]))
-            for item, body in self._database.rows(theirs):
+            for item, body in self._database.rows(_LABELS, {"ids": ids[start : start + CHUNK]}):
                 given[item].append(HumanLabel.model_validate_json(body))
         return given
 
@@ -181,6 +201,17 @@ class Queue:
         rows = self._database.rows(query)
         given = self._labels_on([row.id for row in rows])
         return [LabelledItem(item=item_of(row), labels=tuple(given[row.id])) for row in rows]
+
+
+@lru_cache(maxsize=256)
+def _counts(scope: Scope) -> sa.Executable:
+    """Items, those with a label and those with the reviewer's: of all batches, then of rejected."""
+    rejected = items.c.batch.in_(sa.select(batches.c.id).filter_by(status="rejected"))
+    every = sa.select(sa.func.count()).select_from(items)
+    labelled = sa.select(sa.func.count(labels.c.item.distinct())).join_from(labels, items)
+    counts = every, labelled, labelled.where(labels.c.reviewer == sa.bindparam("reviewer"))
+    parts = [_within(scope)], [_within(scope), rejected]
+    return sa.select(*(each.where(*part).scalar_subquery() for part in parts for each in counts))
 
 
 def _within(scope: Scope) -> sa.ColumnElement[bool]:

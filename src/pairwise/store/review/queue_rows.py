@@ -38,7 +38,8 @@ def insert_items(connection: sa.Connection, entries: Sequence[tuple[Item, Case]]
 
 def item_of(row: sa.Row[*tuple[Any, ...]]) -> Item:
     """The column has the last word on `random`, which a later audit can change."""
-    return Item.model_validate_json(row.body).model_copy(update={"random": row.random})
+    item = Item.model_validate_json(row.body)
+    return item if item.random == row.random else item.model_copy(update={"random": row.random})
 
 
 def insert_labels(connection: sa.Connection, given: Sequence[HumanLabel]) -> None:

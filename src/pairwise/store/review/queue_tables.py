@@ -50,12 +50,3 @@ promotions = Table(
     Column("body", Text, nullable=False),
     Index("ix_promotions_item", "item", "target", "criterion", "label", unique=True),
 )
-
-revisions = Table(
-    "revisions",
-    metadata,
-    Column("batch", Text, ForeignKey("batches.id"), primary_key=True),
-    Column("stamp", Text, nullable=False),
-    Column("body", Text, nullable=False),
-)
-"""A cache of revised rankings. The stamp names the outcomes and labels behind each."""

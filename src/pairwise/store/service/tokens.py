@@ -34,6 +34,13 @@ passes = sa.Table(
 """Short-lived stand-ins for a token, so that no link or cookie holds the token itself."""
 
 _CALLERS = sa.select(tokens.c.name, tokens.c.role).where(tokens.c.revoked.is_(None))
+_OF_TOKEN = _CALLERS.where(tokens.c.digest == sa.bindparam("digest"))
+_OF_PASS = _CALLERS.where(
+    passes.c.token == tokens.c.digest,
+    passes.c.expires > sa.bindparam("now"),
+    passes.c.digest == sa.bindparam("digest"),
+    passes.c.kind == sa.bindparam("kind"),
+)
 
 
 class Tokens:
@@ -73,7 +80,7 @@ class Tokens:
             ]
 
     def holder(self, secret: str) -> Caller | None:
-        return self._caller(_CALLERS.where(tokens.c.digest == _digest(secret)))
+        return self._caller(_OF_TOKEN, digest=_digest(secret))
 
     def issue_pass(self, kind: Pass, name: str) -> str:
         """The secret of a new link or cookie for the token of this name."""
@@ -85,22 +92,17 @@ class Tokens:
         return secret
 
     def pass_holder(self, kind: Pass, secret: str) -> Caller | None:
-        valid = passes.c.token == tokens.c.digest, passes.c.expires > time.time()
-        return self._caller(_CALLERS.where(*valid, *_this_pass(kind, secret)))
+        return self._caller(_OF_PASS, digest=_digest(secret), kind=kind, now=time.time())
 
     def end_pass(self, kind: Pass, secret: str) -> bool:
         """Of several who end one pass at once, one gets True."""
         with self._database.write() as connection:
-            ended = connection.execute(passes.delete().where(*_this_pass(kind, secret)))
+            ended = connection.execute(passes.delete().filter_by(digest=_digest(secret), kind=kind))
             return bool(ended.rowcount)
 
-    def _caller(self, query: sa.Select[str, str]) -> Caller | None:
-        rows = self._database.rows(query)
+    def _caller(self, query: sa.Select[str, str], **given: object) -> Caller | None:
+        rows = self._database.rows(query, given)
         return Caller(name=rows[0].name, role=rows[0].role) if rows else None
-
-
-def _this_pass(kind: Pass, secret: str) -> tuple[sa.ColumnElement[bool], ...]:
-    return passes.c.digest == _digest(secret), passes.c.kind == kind
 
 
 def _live_digest(connection: sa.Connection, name: str) -> str:
