@@ -50,7 +50,7 @@ def quarantine_outline(
         [
             Paragraph(f"Batch {view.batch} {state}.", "warn"),
             *paragraphs([_KNOWN_ANSWERS] * on_anchors, "quiet"),
-            *decisions(view.decisions),
+            *decisions([each for each in view.decisions if each.kind != "cancel"]),
             *paragraphs([then] * (not is_open)),
         ],
         [
