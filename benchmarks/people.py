@@ -169,13 +169,14 @@ def errors(runs, rng):
         "five that meet only the incumbent": (lambda: simulated(five, 0, 300, rng, 4), "aimed"),
     }
     for name, (make, draw) in cases.items():
-        seen = Counter()
-        for _ in range(runs):
+        # The first case has the highest bound, so it takes more runs to tell it from 5%.
+        seen, count = Counter(), runs * (4 if "coin" in name else 1)
+        for _ in range(count):
             labelling, verdicts = Labelling(make(), rng), set()
             while labelling.drawn.sum() < 200 and getattr(labelling, draw)(1, rng):
                 verdicts.add(labelling.verdict())
             seen.update(verdicts)
-        wrong = {verdict: seen[verdict] / runs for verdict in ("confirmed", "refuted")}
+        wrong = {verdict: seen[verdict] / count for verdict in ("confirmed", "refuted")}
         text = ", ".join(f"ever {verdict} {share:.1%}" for verdict, share in wrong.items())
         yield report(f"{name}, {draw} draws: {text}", max(wrong.values()) <= 0.05)
 

@@ -218,7 +218,9 @@ def test_model_that_follows_the_position_finds_nothing(arena):
     fair = arena.server.reply
     biased = json.dumps({"shown_by": {"1": "A", "2": "A"}})
     arena.server.reply = lambda seen: biased if seen.block("traits") and seen.task else fair(seen)
-    assert shown(arena, "explain").startswith("No difference between newer and older was found.")
+    text = shown(arena, "explain")
+    assert text.startswith("No difference between newer and older was found.")
+    assert 'The model answered "A" for every trait and pair' in text
 
 
 def test_model_that_cannot_answer_is_reported_and_not_asked_again(arena):

@@ -85,6 +85,12 @@ class ModelTraits:
             ]
         )
         self._note_failures(answers, "calls to measure traits")
+        said = {word for answer in answers if not isinstance(answer, Failure) for word in answer}
+        if len(said) == 1 and said != {"neither"}:
+            self.notes.append(
+                f'The model answered "{said.pop()}" for every trait and pair, so it may be unable '
+                "to measure them. Try a stronger one with --model."
+            )
         marks: list[list[tuple[OutputPair, bool, bool]]] = [[] for _ in texts]
         for pair, *orders in zip(self.to_measure, answers[::2], answers[1::2], strict=True):
             straight, swapped = orders
