@@ -100,6 +100,12 @@ def is_worse(
     return bool(_SignTest.of([scores], tests / risk_share, sequential).upper_bounds()[0] <= 0.5)
 
 
+def is_above(scores: Sequence[float], rate: float, risk: float) -> bool:
+    """Whether these tasks' scores put the win rate above `rate`, at this two-sided `risk`."""
+    test = _SignTest.of([scores], ALPHA / risk, sequential=False).mirrored()
+    return bool(test.is_below(np.array([1 - rate]))[0])
+
+
 @dataclass(frozen=True)
 class _SignTest:
     """Tests of many win rates at once. Each score is one task's, in one of the `groups`."""
@@ -124,11 +130,11 @@ class _SignTest:
         low, high = np.zeros(self.groups), np.ones(self.groups)
         for _ in range(_HALVINGS):
             middle = (low + high) / 2
-            below = self._is_below(middle)
+            below = self.is_below(middle)
             low, high = np.where(below, low, middle), np.where(below, middle, high)
         return high
 
-    def _is_below(self, rates: Floats) -> NDArray[np.bool_]:
+    def is_below(self, rates: Floats) -> NDArray[np.bool_]:
         # A score between the rate and 0 is that part of a loss, and between it and 1 of a win.
         rate = rates[self.group]
         wins = np.bincount(self.group, np.maximum(self.scores - rate, 0) / (1 - rate), self.groups)

@@ -363,3 +363,13 @@ def test_stop_when_decided_takes_growing_rounds_whoever_collects_them(openai):
     assert [asked_in(job, "real task") for job in openai.server.jobs] == [100, 200]
     assert all(asked_in(job, "anchor task") for job in openai.server.jobs)
     assert (result.pairs.judged, pairs_billed(openai.server)) == (150, [1] * 300)
+
+
+def test_look_that_decides_nothing_is_followed_by_a_larger_job(openai):
+    openai.field({"old": 5, "new": lambda n: 4 + 2 * (n % 2)}, tasks=90)
+    openai.settings.update(stop="when_decided", incumbent="old")
+    assert not openai.run().stopped_early
+    jobs = [
+        (asked_in(job, "real task"), asked_in(job, "anchor task")) for job in openai.server.jobs
+    ]
+    assert jobs == [(60, 12), (120, 12)]

@@ -1,5 +1,6 @@
 """The looks of `stop: when_decided`. benchmarks/stopping.py has the error rates in full."""
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -32,6 +33,12 @@ def test_each_group_is_a_start_of_one_order_and_a_resume_takes_the_same_tasks(wa
     for tag, look in stopping.by_tag.items():
         assert sum(stopping.has(t, tag) for t in tags if tag in tags[t]) == look.tasks
     assert Looks(tags, sizes, "seed", kept[-1]).stopping == stopping
+
+
+def test_run_of_ties_does_not_pass_a_gate_that_rare_losses_would_fail():
+    """One loss in ten is a win rate of 45%, and 45 tasks in a row have none once in 114."""
+    ((tasks, _, _),) = gated_runs(lambda _, n: np.full((n, 1), 0.5), 0.45, 1)
+    assert tasks > 68
 
 
 def test_even_match_seldom_stops_although_it_is_looked_at_six_times():

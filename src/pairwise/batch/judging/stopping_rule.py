@@ -1,17 +1,24 @@
-"""Which tasks a batch with `stop: when_decided` still needs. It asks what the gates will ask."""
+"""Which tasks a batch with `stop: when_decided` still needs.
+
+It asks what the gates will ask. Their intervals are approximate, and too bold where a few tasks
+have yet to show a rare kind of loss. So a stop also takes an exact sign test.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from statistics import fmean
 
 import polars as pl
 
-from pairwise.ranking.bounds import duel_scores, mean_of
+from pairwise.ranking.bounds import Scores, duel_scores, mean_of
+from pairwise.ranking.intervals import ALPHA
 from pairwise.ranking.rank import rank_outcomes
-from pairwise.ranking.regressions import compare_tags, left_open
+from pairwise.ranking.regressions import compare_tags, is_above, left_open
 from pairwise.ranking.schedules.looks import ALL_TASKS
 from pairwise.records.judging.outcomes import Outcome
+from pairwise.records.results.rankings import Standing
 from pairwise.records.results.stopping import Stopping, overall_sample
 from pairwise.records.settings.gates import LabelsGate, PeopleGate, RegressionGate, WinRateGate
 from pairwise.records.settings.tournament import Tournament
@@ -37,9 +44,7 @@ class StoppingRule:
     def undecided(self, outcomes: Sequence[Outcome], stopping: Stopping) -> set[str]:
         """The tags that need more tasks, with `ALL_TASKS` if every task does."""
         gates = [gate for gate in self.tournament.gates if not gate.inform]
-        meetings, groups, compared = defaultdict(list), set[str](), False
-        for outcome in outcomes:
-            meetings[frozenset((outcome.left, outcome.right))].append(outcome)
+        meetings, groups, compared = _meetings(outcomes), set[str](), False
         incumbent = self.tournament.incumbent or ""
         for gate in gates:
             if isinstance(gate, LabelsGate | PeopleGate):
@@ -73,10 +78,13 @@ class StoppingRule:
         counts = self._counts(gate.tag, stopping)
         unpaired = filter(counts, self.unpaired(name, self.tournament.incumbent or ""))
         scores, _ = duel_scores((o for o in met if counts(o.task)), name, unpaired)
-        bounds = mean_of(scores, gate.confidence, stopping.look(gate.tag).risk_share)
+        share, threshold = stopping.look(gate.tag).risk_share, gate.win_rate_above
+        bounds = mean_of(scores, gate.confidence, share)
         if bounds is None or bounds.tasks < FEWEST_TASKS:
             return False
-        return bounds.reaches(gate.win_rate_above) != "inconclusive"
+        if (answer := bounds.reaches(threshold)) == "inconclusive":
+            return False
+        return _sign_test_agrees(scores, threshold, (1 - gate.confidence) * share, answer == "pass")
 
     def _open_tags(
         self, gate: RegressionGate, outcomes: Sequence[Outcome], stopping: Stopping
@@ -112,10 +120,38 @@ class StoppingRule:
         enough = [line for line in ranked.ranking if line.tasks >= FEWEST_TASKS]
         if ranked.leader is None or len(enough) < len(self.names):
             return False
-        if incumbent not in self.names:
-            return ranked.leader.separated
+        meetings, risk = _meetings(scored), ALPHA * stopping.overall.risk_share
+
+        def agrees(line: Standing, opponent: str, above: bool) -> bool:
+            """The sign test cannot speak for a rating that a control or other opponents shape."""
+            met = meetings[frozenset((line.candidate, opponent))]
+            scores, _ = duel_scores(met, line.candidate, ())  # Ties are no evidence to this test.
+            direct = not control and 2 * len({outcome.task for outcome in met}) > line.tasks
+            return not direct or _sign_test_agrees(scores, 0.5, risk, above)
+
+        if incumbent is None or incumbent not in self.names:
+            return ranked.leader.separated and agrees(enough[0], ranked.leader.rival, above=True)
         return all(
-            line.low is not None and line.high is not None and not line.low <= 1000 <= line.high
+            line.low is not None
+            and line.high is not None
+            and not line.low <= 1000 <= line.high
+            and agrees(line, incumbent, line.rating > 1000)
             for line in enough
             if line.candidate != incumbent
         )
+
+
+def _meetings(outcomes: Iterable[Outcome]) -> dict[frozenset[str], list[Outcome]]:
+    meetings = defaultdict(list)
+    for outcome in outcomes:
+        meetings[frozenset((outcome.left, outcome.right))].append(outcome)
+    return meetings
+
+
+def _sign_test_agrees(scores: Scores, threshold: float, risk: float, above: bool) -> bool:
+    """A missing score counts against the answer."""
+    favour = [
+        fmean(0 if score is None else score if above else 1 - score for score in own)
+        for own in scores.values()
+    ]
+    return is_above(favour, threshold if above else 1 - threshold, risk)
