@@ -6,6 +6,7 @@ import openpyxl
 import pytest
 
 import pairwise
+from pairwise.readers.inputs.label_sheet import read_answers
 from tests.report.batches import cli
 from tests.review.people.conftest import side_of_v2
 
@@ -51,6 +52,20 @@ def test_correction_keeps_its_note_and_nothing_is_left_out_in_silence(duel):
     assert read(duel, [first | {"winner": "A", "note": "Terse."}]).added == 0
     printed = cli(duel, "confirm", "--read", duel.folder / "filled.csv").output
     assert "left out 1 answer corrected since" in " ".join(printed.split())
+
+
+def test_winners_count_however_they_are_typed_and_a_remark_below_is_no_row(tmp_path):
+    typed = {
+        "\uff21": "A",
+        "b.": "B",
+        "Output A": "A",
+        "output_b": "B",
+        "(Tie)": "tie",
+        "draw": "tie",
+    }
+    lines = ["task,winner,pair", *(f"t,{word},p" for word in typed), "Done on Friday,,"]
+    (sheet := tmp_path / "sheet.csv").write_text("\n".join(lines), encoding="utf-8")
+    assert [answer.winner for answer in read_answers(sheet, "ada")] == list(typed.values())
 
 
 def test_blank_row_above_an_answer_is_a_skip(duel):

@@ -33,6 +33,11 @@ def squash(name: str) -> str:
     return normalise(name).replace("_", "")
 
 
+def as_word(text: str) -> str:
+    """One of a few fixed answers, however it was typed: `Model A.` and `(model_a)` are `modela`."""
+    return re.sub(r"[()]", "", squash(text)).rstrip(".")
+
+
 def column_names(header: Iterable[str], expected: Collection[str], place: str) -> list[str]:
     """A distinct, normalised name for each column; an expected one as the caller spells it."""
     spelling = {squash(name): normalise(name) for name in expected}

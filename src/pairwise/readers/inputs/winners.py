@@ -1,13 +1,12 @@
 """The cells that say how a comparison ended, as a score for the left candidate."""
 
-import re
 from collections.abc import Callable
 
 import polars as pl
 
 from pairwise.errors import InputError
 from pairwise.ranking.factorise import factorise
-from pairwise.readers.formats.cells import as_amount, as_flag
+from pairwise.readers.formats.cells import as_amount, as_flag, as_word
 
 Place = Callable[[int], str]
 """From a row's index to words such as "votes.csv, line 12"."""
@@ -26,8 +25,8 @@ def read_winners(
     """A winner is a side, a tie, or the name of one of the row's two candidates."""
     column = winner.name
     labels, positions = factorise(winner)
-    spellings = [_spelling(label or "") for label in labels]
-    sides = {_spelling(layout[0]): 1.0, _spelling(layout[1]): 0.0}
+    spellings = [as_word(label or "") for label in labels]
+    sides = {as_word(layout[0]): 1.0, as_word(layout[1]): 0.0}
     known = _LABELS | sides
     scores = pl.Series([known.get(spelling) for spelling in spellings], dtype=pl.Float64)
     by_side = scores.gather(positions)
@@ -112,10 +111,6 @@ def read_numbers(
 def tidy(labels: pl.Series) -> pl.Series:
     """Text as the table reader leaves it: without stray spaces, and null where it is blank."""
     return labels.str.strip_chars().str.normalize("NFC").replace("", None)
-
-
-def _spelling(label: str) -> str:
-    return re.sub(r"[\s_()-]", "", label.casefold())
 
 
 def _also(rows: pl.Series) -> str:
