@@ -34,7 +34,7 @@ TABLES = "SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables"
 def size_of(store):
     if store.startswith("postgresql:"):
         with psycopg.connect(store) as connection:
-            return int(connection.execute(TABLES).fetchone()[0])
+            return int(connection.execute(TABLES).fetchone()[0] or 0)
     with closing(sqlite3.connect(store)) as connection:
         connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     return Path(store).stat().st_size
@@ -55,7 +55,8 @@ def run(arena, source):
     """The real command, with the code in `source`."""
     environment = os.environ | {"PYTHONPATH": str(source)}
     command = arena.command("run", str(arena.file), "--yes")
-    subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL)
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
 
 
 def measure(arena, candidates, pairs, source):

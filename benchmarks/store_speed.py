@@ -124,7 +124,7 @@ def main():
         finish(store, paid)
         pairs = [each.pair for each in outcomes[:: len(outcomes) // 300]]
         for what, read in reads(store, pairs).items():
-            compare(what, timed(read, copied), timed(read, referring))
+            compare(what, *(min(timed(read, b) for _ in range(2)) for b in (copied, referring)))
         delete(store, copied, "the copies")
         delete(store, [paid, referring], "the rest")
 

@@ -127,9 +127,10 @@ class Call(Record):
 
     def reused(self, batch: str, differences: Mapping[str, object]) -> "Call":
         """As a later batch has it, for nothing. `batch` paid for it."""
-        return self.model_copy(update={**_UNPAID, "reused_from": batch, **differences})
+        return self.model_copy(update={**UNPAID, "reused_from": batch, **differences})
 
 
-_UNPAID = {"usage": Usage.model_construct(), "seconds": 0.0, "sent": False} | dict.fromkeys(
+UNPAID = {"usage": Usage.model_construct(), "seconds": 0.0, "sent": False} | dict.fromkeys(
     ("cost", "overrun", "fingerprint", "job")
 )
+"""The fields of a reused `Call` that tell of no request."""

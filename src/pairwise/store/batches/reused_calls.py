@@ -6,7 +6,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from pairwise.records.base import Record
-from pairwise.records.judging.calls import Call, PairId, QuestionNames
+from pairwise.records.judging.calls import UNPAID, Call, PairId, QuestionNames
 from pairwise.records.judging.pairs import Grade, Verdict
 from pairwise.store.batches.call_numbers import question_number
 from pairwise.store.batches.deleted import original_id
@@ -45,7 +45,7 @@ _ROWS = sa.select(
     _of_source(calls.c.body).label("body"),
 )
 _IDS = reused_calls.c.id.between(sa.bindparam("low"), sa.bindparam("high"))
-_IN_GROUP = _ROWS.where(_IDS)
+_IN_GROUP = _ROWS.where(_IDS).order_by(reused_calls.c.id)
 _ITS_GROUP = reuse_groups.c.id == reused_calls.c.id // GROUP_SIZE
 _PLACED = _ROWS.add_columns(
     sa.select(reuse_groups.c.after)
@@ -62,16 +62,16 @@ class ReusedCalls:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def groups(self, batch: str, judge: str | None) -> Iterator[tuple[int, list[Row]]]:
+    def groups(self, batch: str, judge: str | None) -> Iterator[tuple[int, Sequence[Row]]]:
         """In the order of arrival, each with the id of the own call before it."""
         query = sa.select(reuse_groups.c.id, reuse_groups.c.after).filter_by(batch=batch)
         query = query if judge is None else query.filter_by(judge=judge)
         for group, after in sorted(self._database.rows(query)):
-            yield after, sorted(self._database.rows(_IN_GROUP, _ids_in(group)))
+            yield after, self._database.rows(_IN_GROUP, _ids_in(group))
 
     def of(self, batch: str, judge: str | None) -> Iterator[tuple[Place, Call]]:
         for after, rows in self.groups(batch, judge):
-            yield from (((after, row.id), call_of(row)) for row in rows)
+            yield from (((after, row[0]), call_of(row)) for row in rows)
 
     def latest(self, batch: str, limit: int) -> list[tuple[Place, Call]]:
         """The newest of the last write."""
@@ -99,8 +99,13 @@ def _ids_in(group: int) -> dict[str, int]:
 
 
 def call_of(row: Row) -> Call:
-    _, differences, source, body = row[:4]
-    return Call.model_validate_json(body).reused(original_id(source), _read(differences))
+    """As `Call.reused` gives it, without the copy, which would take a third of a read's time."""
+    _, differences, source, body, *_ = row
+    fields = vars(call := Call.model_validate_json(body))
+    fields.update(UNPAID, reused_from=original_id(source))
+    if differences:
+        fields.update(_read(differences))
+    return call
 
 
 def insert_references(connection: sa.Connection, batch: str, made: Sequence[Reference]) -> None:
