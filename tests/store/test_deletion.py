@@ -17,6 +17,7 @@ from tests.releases import readings
 from tests.releases.fixtures import RELEASES, expected_of
 from tests.releases.stores import kind_of, restore
 from tests.review.drifts import contrary
+from tests.service import serving
 from tests.store.samples import call, freeze, random_outcomes, sql
 from tests.store.test_reads import finish
 from tests.store.test_stored_once import paid_for, rows_of
@@ -92,7 +93,7 @@ def test_pruning_changes_no_kept_report_and_buys_no_verdict_again(memory_arena, 
 
 
 def test_deleting_a_failed_check_does_not_earn_the_judge_a_light_one(memory_arena):
-    arena, sound = memory_arena, memory_arena.server.reply
+    arena = memory_arena
     arena.field({"good": 8, "poor": 2})
     arena.anchors = [arena.anchor(number) for number in range(60)]
     first = arena.run()
@@ -105,9 +106,19 @@ def test_deleting_a_failed_check_does_not_earn_the_judge_a_light_one(memory_aren
     assert pairwise.show("latest", store=arena.store).batch == first.batch
 
     pairwise.delete("latest", store=arena.store)  # It set the baseline, which outlasts it.
-    arena.server.reply = sound
     with open_store(arena.store) as store:
         assert store.judges.draft(first.judge.name, first.judge.version)
+    assert arena.run().status == "quarantined"
+    pairwise.delete("latest", store=arena.store)
+    with serving(arena.store) as served:
+        reader = served.client()
+        token = {"token": served.tokens["reader"]}
+        reader.post("/sign-in", data=token, headers={"sec-fetch-site": "same-origin"})
+        for path in "/judges", "/judge?name=arena", "/tournament?name=arena":
+            page = reader.get(path)
+            assert (page.status_code, f"/batches/{first.batch}" in page.text) == (200, False), path
+        assert "failed its last check" in reader.get("/judges").text
+        assert reader.get(f"/batches/{first.batch}").status_code == 404
 
 
 def test_what_people_did_in_an_old_release_keeps_its_batches(store_location, tmp_path, monkeypatch):

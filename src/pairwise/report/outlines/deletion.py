@@ -33,18 +33,16 @@ def _answer(done: Deletion) -> str:
     if done.before is None:
         return f"{text}."
     old = len(done.deleted) + len(done.kept)
-    return (
-        f"{text}. Of {_batches(old + done.newer)}, {f'{old:,}' if old else 'none'} began before "
-        f"{done.before.astimezone():%Y-%m-%d %H:%M}."
-    )
+    began = f"{old:,} of {_batches(old + done.newer)}" if old else "No batch"
+    return f"{text}. {began} began before {done.before.astimezone():%Y-%m-%d %H:%M}."
 
 
 def _parts_kept(done: Deletion) -> Iterator[str]:
-    their = "its" if len(done.deleted) == 1 else "their"
+    whose = "the deleted batch" + ("'s" if len(done.deleted) == 1 else "es'")
     if done.verdicts_kept:
-        yield f"{done.verdicts_kept:,} of {their} verdicts, for the batches that reuse them."
+        yield f"{done.verdicts_kept:,} of {whose} verdicts, for the batches that reuse them."
     if done.in_history:
-        yield f"{their.title()} scores in `history`, which later reports show. --forget drops them."
+        yield f"{whose.capitalize()} scores, for the trend in later reports. --forget drops them."
     yield "Baselines, calibrations, and the tasks and outputs that other batches have too."
 
 
@@ -67,9 +65,9 @@ def _space(done: Deletion) -> Iterator[Block]:
 def _row(batch: BatchSummary) -> Row:
     return {
         "batch": batch.short_name,
+        "id": batch.batch,
         "status": batch.status,
         "started": f"{batch.created.astimezone():%Y-%m-%d %H:%M}",
-        "result": batch.headline.partition(". ")[0],
     }
 
 

@@ -38,16 +38,22 @@ def _last_check(name: str, store: StoreRef) -> Paragraph:
         return Paragraph("None of its batches has been checked to the end.", "quiet")
     last, found = ended[-1], ""
     if last.accuracy is not None:
-        floor = results.settings(last.batch, store=store).calibration.min_accuracy
         found = f" It got {percent(last.accuracy)} of the known answers right"
-        found += f", and needs {percent(floor)}."
+        floor = _floor([last], store)
+        found += "." if floor is None else f", and needs {percent(floor)}."
     failed = last.status in held
     fate = "passed its checks."
     if failed:
-        troubles = quarantine(last.batch, store=store).judges
+        troubles = () if last.deleted else quarantine(last.batch, store=store).judges
         fate = " ".join(["was quarantined.", *map(summary, troubles)])
     text = f"Its last batch, of {last.created:%Y-%m-%d}, {fate}{found}"
-    return Paragraph(text, "bad" if failed else "", batch=last.batch)
+    return Paragraph(text, "bad" if failed else "", batch="" if last.deleted else last.batch)
+
+
+def _floor(uses: Sequence[JudgeUse], store: StoreRef) -> float | None:
+    """The accuracy that the newest of these needed, of those that are not deleted."""
+    live = (results.settings(use.batch, store=store) for use in reversed(uses) if not use.deleted)
+    return next((settings.calibration.min_accuracy for settings in live), None)
 
 
 @router.get("/judge")
@@ -63,9 +69,8 @@ def judge_page(
     checked = [use for use in uses if use.accuracy is not None]
     trends = []
     if checked:
-        floor = results.settings(checked[-1].batch, store=store).calibration.min_accuracy
         trends = [
-            _trend("Anchor accuracy", "accuracy", uses, breaks, floor),
+            _trend("Anchor accuracy", "accuracy", uses, breaks, _floor(checked, store)),
             _trend("Mean confidence on anchors", "mean_confidence", uses, breaks),
         ]
     return render(
@@ -93,7 +98,7 @@ def _trend(
             share=share,
             label=f"{use.batch}: {percent(share)}, {use.status}",
             failed=use.status in ("quarantined", "released", "rejected"),
-            link=links.batch(use.batch),
+            link="" if use.deleted else links.batch(use.batch),
             series=use.version,
         )
         for number, use in enumerate(uses)

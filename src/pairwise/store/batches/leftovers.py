@@ -47,6 +47,7 @@ _PARTS: dict[sa.Table, Part | None] = {
     schema.outcome_kinds: "outcomes",
     schema.job_requests: None,
     schema.explanation_calls: None,
+    schema.derived: None,  # A service may have written one just after the batch went.
 }
 LARGE_TABLES = reuse_groups, calls, *_PARTS
 
