@@ -1,10 +1,11 @@
 """The pages and lists of the service, with 500,000 verdicts stored and a batch writing.
 
-    python -m benchmarks.service FOLDER [--store URL] [--seconds 40] [--cpu]
+    python -m benchmarks.service FOLDER [--store URL] [--seconds 20] [--cpu]
 
 FOLDER keeps the filled store between runs. The service starts anew, and 20 readers who never pause
-begin at once. Then a reviewer also labels the largest batch. The writing batch is a real one, on
-local Ray, against a loopback judge. Readers, judge, Ray and service share the machine.
+begin at once. Next they also ask for costlier things, and last a reviewer labels the largest batch.
+The writing batch is a real one, on local Ray, against a loopback judge. Readers, judge, Ray and
+service share the machine.
 
 `--cpu` gives the service's processor time for each kind of request, which other load hardly moves.
 """
@@ -25,7 +26,7 @@ import httpx
 import numpy as np
 import psutil
 
-from benchmarks.service_addresses import API, DRIFTED, KINDS, Addresses
+from benchmarks.service_addresses import API, COSTLY, DRIFTED, KINDS, Addresses
 from benchmarks.service_store import fill, tournament
 from pairwise.store.store import open_store
 from tests.arena import Arena
@@ -36,6 +37,11 @@ READERS = 20
 TARGET_MS = 300
 LABEL_SECONDS = 3
 LABEL = "a label"
+PHASES = (
+    ("After a start", KINDS, False),
+    ("With the costly kinds too", KINDS + COSTLY, False),
+    (f"With a label every {LABEL_SECONDS} s", KINDS, True),
+)
 
 
 @contextmanager
@@ -56,7 +62,7 @@ def serving(arena, token):
             service.terminate()
 
 
-async def read(client, addresses, seconds, labelling):
+async def read(client, addresses, seconds, kinds, labelling):
     """By kind of request, the milliseconds that each took, in the order in which they ended."""
     taken, end = defaultdict(list), time.monotonic() + seconds
 
@@ -67,9 +73,9 @@ async def read(client, addresses, seconds, labelling):
         taken[kind].append(1000 * (time.monotonic() - began))
 
     async def reader(number):
-        chance = random.Random(f"{number} {labelling}")
+        chance = random.Random(f"{number} {len(kinds)} {labelling}")
         while True:
-            for kind in chance.sample(KINDS, len(KINDS)):
+            for kind in chance.sample(kinds, len(kinds)):
                 if time.monotonic() > end:
                     return
                 await timed(kind, session.get(addresses.of(kind, chance)))
@@ -116,34 +122,34 @@ def under_load(arena, token, seconds):
         running = client.post(f"{API}/batches", json=tournament("live", 20, 200, 0)).json()["batch"]
         addresses = Addresses(client, running)
         wait_for(lambda: batch()["spend"]["calls"] > 400)
-    worst = 0
+    worst = []
     with serving(arena, token) as (client, process), open_store(arena.store) as store:
         try:
-            for labelling in False, True:
+            for number, (title, *load) in enumerate(PHASES):
                 calls, busy = store.calls.spend(running).calls, sum(process.cpu_times()[:2])
-                taken = asyncio.run(read(client, addresses, seconds, labelling))
+                taken = asyncio.run(read(client, addresses, seconds, *load))
                 calls, busy = (
                     store.calls.spend(running).calls - calls,
                     sum(process.cpu_times()[:2]) - busy,
                 )
                 print(
-                    f"\n{f'A label every {LABEL_SECONDS} s' if labelling else 'After a start'}: "
+                    f"\n{title}: "
                     f"{sum(map(len, taken.values())) / seconds:.0f} requests and "
                     f"{calls / seconds:.0f} stored verdicts a second. The service used "
                     f"{busy / seconds:.2f} cores and {process.memory_info().rss / 2**20:.0f} MiB."
                 )
-                worst = max(worst, report(taken, first=not labelling))
+                worst.append(report(taken, first=not number))
         finally:
             client.post(f"{API}/batches/{running}/cancel")
             wait_for(lambda: batch()["status"] != "running")
-    return int(worst > TARGET_MS)
+    return int(max(worst) > TARGET_MS)
 
 
 def processor_times(arena, token, repeats=20):
     chance, means = random.Random(0), {}
     with serving(arena, token) as (client, process):
         addresses = Addresses(client, DRIFTED)
-        for kind in KINDS:
+        for kind in KINDS + COSTLY:
             client.get(addresses.of(kind, chance)).raise_for_status()
             before = sum(process.cpu_times()[:2])
             for _ in range(repeats):
@@ -163,7 +169,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--store", help="a PostgreSQL database, at first empty, in place of SQLite")
-    parser.add_argument("--seconds", type=float, default=40, help="without labels, and with")
+    parser.add_argument("--seconds", type=float, default=20, help="for each of three phases")
     parser.add_argument("--cpu", action="store_true")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)

@@ -10,7 +10,6 @@ LARGE, DRIFTED = "large-101", "drifted-100"
 
 _OF_BOTH = """
     /batches/{large}
-    /batches/{small}
     /batches/{running}
     /batches/{large}/audit
     /batches/{large}/pairs?after={place}
@@ -29,14 +28,19 @@ _OF_THE_API = """
     /batches/{large}/ranking
     /batches/{large}/gate
     /batches/{large}/agreement
-    /batches/{large}/losses?candidate={candidate}
-    /history?name=small&last=50
     /judges/arena/history
     /offers
 """
-_OTHERS = "/ /upload /judge?name=arena /tournament?name=small /health /metrics"
+_OTHERS = "/ /upload /judge?name=arena /health /metrics"
 
 KINDS = [API + path for path in (_OF_BOTH + _OF_THE_API).split()] + (_OF_BOTH + _OTHERS).split()
+COSTLY = [
+    "/batches/{small}",  # One of 100 scorecards, which is seldom in memory.
+    "/tournament?name=small",
+    API + "/batches/{small}",
+    API + "/batches/{large}/losses?candidate={candidate}",
+    API + "/history?name=small&last=50",
+]
 
 
 class Addresses:

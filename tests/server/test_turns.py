@@ -16,12 +16,12 @@ def test_requests_start_in_order_and_few_at_once(monkeypatch):
         raise OSError  # A failure gives its turn back too.
 
     async def many():
-        ordered = turns.InTurn(app)
+        ordered = turns.InTurn(app, 2)
         requests = (ordered({"type": "http", "number": n}, None, None) for n in range(9))
         await asyncio.gather(*requests, return_exceptions=True)
 
     asyncio.run(asyncio.wait_for(many(), 30))
-    assert (started, max(most)) == (list(range(9)), turns.AT_ONCE)
+    assert (started, max(most)) == (list(range(9)), 2)
 
 
 def test_requests_that_wait_for_their_bodies_hold_up_no_other():
@@ -31,7 +31,7 @@ def test_requests_that_wait_for_their_bodies_hold_up_no_other():
         async def app(scope, receive, send):
             await arrived.wait() if scope["slow"] else arrived.set()
 
-        ordered, slow = turns.InTurn(app), [True] * 2 * turns.AT_ONCE + [False]
+        ordered, slow = turns.InTurn(app, 2), [True] * 4 + [False]
         await asyncio.gather(*(ordered({"type": "http", "slow": s}, None, None) for s in slow))
         return arrived.is_set()
 

@@ -52,6 +52,7 @@ class Service:
         self.store: StoreRef = store
         """For the `store` of other functions."""
         self.offers, self.scheduler, self._store = offers, scheduler, store
+        self.store_is_shared = store.shared
         self.warm_up = WarmUp(store)
         self._planning = threading.Lock()  # One at a time leaves memory and threads for readers.
 

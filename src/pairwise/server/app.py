@@ -44,7 +44,8 @@ def create_app(service: Service, origins: Origins) -> FastAPI:
     app.state.service, app.state.origins = service, origins
     app.state.metrics = Metrics(service.store)
     app.add_middleware(Guard, store=service.store, origins=origins, refuse=_refuse)
-    app.add_middleware(InTurn)
+    # With a server for a store, one request can use the processor while another waits for it.
+    app.add_middleware(InTurn, at_once=2 if service.store_is_shared else 1)
     app.add_middleware(Measured, metrics=app.state.metrics)
     app.add_middleware(UnderPrefix, prefix=origins.prefix)
     for kind in HTTPException, RequestValidationError, PairwiseError, Exception:

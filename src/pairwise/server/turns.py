@@ -4,9 +4,7 @@ import asyncio
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-AT_ONCE = 2
-"""One can use the processor while the other waits for the store."""
-TURN_SECONDS = 0.05
+TURN_SECONDS = 0.1
 """A request that takes longer goes on beside those that follow, so it holds up nobody."""
 
 
@@ -16,8 +14,8 @@ class InTurn:
     Among twenty, a long one would take twenty times as long, and all would pay for the switches.
     """
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app, self._turns = app, asyncio.Semaphore(AT_ONCE)
+    def __init__(self, app: ASGIApp, at_once: int) -> None:
+        self._app, self._turns = app, asyncio.Semaphore(at_once)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":

@@ -1,7 +1,7 @@
 """A batch's pairs as columns in memory, so that any mix of filters is counted and paged at once."""
 
 from collections.abc import Collection, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pairwise.batch.results.columns import outcome_columns, task_columns
-from pairwise.batch.results.text_search import folded, texts_containing
+from pairwise.batch.results.text_search import containing, folded, searched_texts
 from pairwise.records.judging.calls import PairId
 from pairwise.records.judging.outcomes import Outcome
 from pairwise.records.results.pair_search import PairFilter
@@ -32,26 +32,27 @@ class PairIndex:
             if isinstance(kind, pl.Enum)
         }
         self._result = np.sign(self._columns["score"] - 0.5)  # NaN where the pair does not count.
-        self._tasks = task_columns(store, batch, stamp)
-        self._task = self._tasks_as_numbers()
-        self.tags = sorted(self._tasks["tags"].explode().drop_nulls().unique())
-        self._trials = int(self._columns["trial"].max(initial=0)) + 1
-        self._outputs = [
-            self._output_numbers(*(self._columns[name] for name in ("task", "trial", side)))
-            for side in ("left", "right")
-        ]
+        tasks = {
+            task: (start, tags) for task, start, tags in task_columns(*self._source).iter_rows()
+        }
+        self._tasks = [tasks[task] for task in self._names["task"]]
+        self.tags = sorted({tag for _, tags in tasks.values() for tag in tags})
         self._containing = lru_cache(maxsize=32)(self._search)
         self._tagged = lru_cache(maxsize=32)(self._with_tag)
 
     def __len__(self) -> int:
         return len(self._frame)
 
+    def load_texts(self) -> None:
+        """Otherwise the first search does."""
+        _ = self._texts
+
     def outcomes(self, rows: Rows | Sequence[int]) -> list[Outcome]:
         return list(map(Outcome._make, self._frame[rows].rows()))
 
     def tasks(self, rows: Rows) -> list[tuple[str, list[str]]]:
         """The start of each row's prompt, and its tags."""
-        return [task[1:] for task in self._tasks[self._task[rows]].rows()]
+        return [self._tasks[code] for code in self._columns["task"].take(rows)]
 
     def matching(self, wanted: PairFilter) -> Mask:
         """All of `wanted` but its label, since labels change while an index lasts."""
@@ -69,7 +70,9 @@ class PairIndex:
         mask = np.zeros(len(self), bool)
         if pairs:
             tasks = [self._names["task"].get(pair.task, -1) for pair in pairs]
-            rows = np.flatnonzero(np.isin(self._columns["task"], tasks))
+            wanted = np.zeros(len(self._tasks) + 1, bool)
+            wanted[tasks] = True
+            rows = np.flatnonzero(wanted.take(self._columns["task"]))
             mask[rows] = [pair in pairs for pair in self._frame[rows, : len(PairId._fields)].rows()]
         return mask
 
@@ -79,6 +82,8 @@ class PairIndex:
         return mask
 
     def _sides(self, wanted: PairFilter) -> Mask:
+        if (wanted.candidate, wanted.opponent, wanted.result) == (None, None, None):
+            return np.ones(len(self), bool)
         mask = np.zeros(len(self), bool)
         for own, other, sign in ("left", "right", 1), ("right", "left", -1):
             side = np.ones_like(mask)
@@ -91,27 +96,34 @@ class PairIndex:
         return mask
 
     def _with_tag(self, tag: str) -> Mask:
-        return self._tasks["tags"].list.contains(tag).to_numpy().take(self._task)
+        return np.array([tag in tags for _, tags in self._tasks], bool).take(self._columns["task"])
 
     def _search(self, phrase: str) -> Mask:
-        schema = self._frame.schema
-        found = texts_containing(*self._source, phrase).with_columns(
-            pl.col("task").cast(schema["task"], strict=False).to_physical(),
-            pl.col("candidate").cast(schema["left"], strict=False).to_physical(),
+        (store, batch, _), (texts, places) = self._source, self._texts
+        found = np.append(containing(store, batch, texts, phrase), False)
+        prompt, left, right = (found.take(each) for each in places)
+        mask: Mask = prompt | left | right
+        return mask
+
+    @cached_property
+    def _texts(self) -> tuple[pl.DataFrame, list[Rows]]:
+        """With the place in them of each row's prompt, left output and right output, or else -1."""
+        texts, kinds = searched_texts(*self._source), self._frame.schema
+        owners = texts.select(
+            pl.col("task").cast(kinds["task"], strict=False),
+            "trial",
+            pl.col("candidate").cast(kinds["left"], strict=False),
+            place=pl.int_range(pl.len()),
         )
-        prompts = found.filter(pl.col("trial").is_null())["task"].drop_nulls().to_numpy()
-        outputs = found.drop_nulls().filter(pl.col("trial") < self._trials)
-        numbers = self._output_numbers(*(column.to_numpy() for column in outputs))
-        left, right = (np.isin(side, numbers) for side in self._outputs)
-        return left | right | np.isin(self._columns["task"], prompts)
 
-    def _output_numbers(self, task: Rows, trial: Rows, candidate: Rows) -> Rows:
-        return (task.astype(np.intp) * self._trials + trial) * len(self._names["left"]) + candidate
+        def places(among: pl.DataFrame, *keys: str) -> Rows:
+            joined = self._frame.select(keys).join(among, keys, how="left", maintain_order="left")
+            return joined["place"].fill_null(-1).to_numpy()
 
-    def _tasks_as_numbers(self) -> Rows:
-        places = {task: place for place, task in enumerate(self._tasks["task"])}
-        by_code = np.array([places[task] for task in self._names["task"]], np.intp)
-        return by_code.take(self._columns["task"])
+        sides = (
+            places(owners.rename({"candidate": s}), "task", "trial", s) for s in ("left", "right")
+        )
+        return texts, [places(owners.filter(pl.col("trial").is_null()), "task"), *sides]
 
 
 def index_of(store: Store, batch: str, stamp: str) -> PairIndex:

@@ -76,7 +76,7 @@ class WarmUp:
     def _warm(self, batch: str, stamps: Stamps) -> None:
         store = self._store
         work_ahead(store, result := result_of(store, batch))
-        index_of(store, batch, stamps.outcomes)
+        index_of(store, batch, stamps.outcomes).load_texts()
         if result.rankings:
             ranked_batch(store, batch)
             revised_ranking(store, result)

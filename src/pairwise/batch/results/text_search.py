@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from pairwise.batch.results.columns import frame_kind
 from pairwise.records.inputs.tasks import Output
@@ -20,26 +22,30 @@ def folded(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
-def texts_containing(store: Store, batch: str, stamp: str, phrase: str) -> pl.DataFrame:
-    """The task, trial and candidate of each. A prompt has only a task. `phrase` is folded."""
-    if (texts := searched_texts(store, batch, stamp)).is_empty():
-        found = [text[:3] for text in _read(store, batch) if phrase in text[3]]
-        return pl.DataFrame(found, _OWNER, orient="row")
-    return texts.drop("text").filter(texts["text"].str.contains(phrase, literal=True))
-
-
 def searched_texts(store: Store, batch: str, stamp: str) -> pl.DataFrame:
-    """Empty if they are too long to keep."""
+    """The task, trial and candidate of each. A prompt has only a task.
+
+    The column `text` is there unless they are too long to keep.
+    """
     return store.derived.get(_TEXTS, batch, stamp, lambda: _frame(_read(store, batch)))
 
 
+def containing(store: Store, batch: str, texts: pl.DataFrame, phrase: str) -> NDArray[np.bool_]:
+    """For each row of `searched_texts`. `phrase` is folded."""
+    if "text" in texts:
+        return texts["text"].str.contains(phrase, literal=True).to_numpy()
+    found = {text[:3] for text in _read(store, batch) if phrase in text[3]}
+    return np.array([owner in found for owner in texts.iter_rows()], bool)
+
+
 def _frame(texts: Iterable[_Text]) -> pl.DataFrame:
-    kept, size = [], 0
+    owners, kept, size = [], [], 0
     for text in texts:
-        if (size := size + len(text[3])) > KEPT_CHARS:
-            return pl.DataFrame()
-        kept.append(text)
-    return pl.DataFrame(kept, {**_OWNER, "text": pl.String}, orient="row")
+        owners.append(text[:3])
+        if (size := size + len(text[3])) <= KEPT_CHARS:
+            kept.append(text[3])
+    frame = pl.DataFrame(owners, _OWNER, orient="row")
+    return frame if size > KEPT_CHARS else frame.with_columns(text=pl.Series(kept, dtype=pl.String))
 
 
 def _read(store: Store, batch: str) -> Iterator[_Text]:

@@ -2,6 +2,7 @@
 
 import getpass
 import importlib.util
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from pairwise.server.lifecycle import Listening
 
 PORT = 8400
+_THREAD_LIMITS = "POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS"
 
 commands = typer.Typer()
 token = typer.Typer(no_args_is_help=True, help="Create, list and revoke the service's tokens.")
@@ -48,6 +50,7 @@ def serve(
         raise MissingExtraError("server", "`pairwise serve`")
     import logging
 
+    _load_with_one_thread()
     from pairwise.api import tokens
     from pairwise.server.lifecycle import listening
 
@@ -66,6 +69,18 @@ def serve(
         _greet(server)
         server.preload()
         server.run()
+
+
+def _load_with_one_thread() -> None:
+    """A request's arrays are small, and waking a pool for them costs more than it saves."""
+    unset = [name for name in _THREAD_LIMITS if name not in os.environ]
+    os.environ.update(dict.fromkeys(unset, "1"))
+    try:
+        importlib.import_module("scipy.linalg")
+        importlib.import_module("polars").thread_pool_size()
+    finally:
+        for name in unset:  # Drivers inherit the environment, and should have every core.
+            del os.environ[name]
 
 
 def _greet(server: "Listening") -> None:

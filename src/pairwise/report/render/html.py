@@ -47,7 +47,7 @@ def environment(*more: BaseLoader) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    made.globals.update(charts=charts, diff_view=diffs, count=count, short=short)
+    made.globals.update(charts=charts, diff_view=diffs, count=count, short=short, zip=zip)
     made.filters["kind"] = lambda block: type(block).__name__
     return made
 

@@ -27,7 +27,7 @@ OUTPUT_CHARS = 60_000
 
 templates = environment(PackageLoader("pairwise.server.pages"))
 templates.globals.update(links=links, asset=asset_address, tones=STATUS_TONES, Scope=Scope)
-templates.globals.update(rich_text=rich_text, zip=zip, listed=listed)
+templates.globals.update(rich_text=rich_text, listed=listed)
 templates.filters.update(
     percent=percent,
     clipped=lambda text, most=OUTPUT_CHARS: clipped(text, most),

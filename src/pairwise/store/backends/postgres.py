@@ -54,6 +54,8 @@ _DEFAULTS = {
 # By SQLSTATE: the connection, too many clients, a shutdown, a deadlock, our own idle timeout, and
 # a primary that has become a standby.
 _OUTAGES = "08", "53300", "57P", "40", "25P03", "25006"
+# For one look at one socket, epoll takes four system calls and these take one.
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
 class _Connection(psycopg.Connection[Any]):
@@ -202,7 +204,7 @@ def _connect(_dialect: object, _record: object, args: Any, options: dict[str, An
 
 def _refuse_closed(connection: _Connection, *_: object) -> None:
     """All that a server says to an idle connection is goodbye. Listening costs no round trip."""
-    with selectors.DefaultSelector() as selector:
+    with _Selector() as selector:
         selector.register(connection.fileno(), selectors.EVENT_READ)
         if selector.select(0):
             raise DisconnectionError
