@@ -18,7 +18,7 @@ check: lint
 	$(BIN)/python -m pytest --quick --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # Three processes keep two cores busy while one of them waits for a server or a cluster.
-test: .venv/dev.ok
+test: .venv/dev.ok .venv/axe.ok
 	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/dev.ok
@@ -36,6 +36,9 @@ release-fixtures: .venv/dev.ok
 constraints:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file constraints.txt
+
+.venv/axe.ok: | $(BIN)/python
+	-npm install --silent --no-audit --no-save --prefix .venv axe-core@4.14.1 && touch $@
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "pairwise needs Python 3.11 or newer: make PYTHON=python3.11")'

@@ -11,7 +11,7 @@ MARKDOWN = "**Note** ![x](http://a.test/x.png) [y](http://a.test) <script>alert(
 
 
 def test_sheet_is_ranked_its_regression_read_and_the_result_confirmed_by_keyboard(
-    memory_arena, page
+    memory_arena, page, axe
 ):
     def row(n):
         tag, new = (HOSTILE, 1) if n < 10 else ("other", 8)
@@ -24,6 +24,7 @@ def test_sheet_is_ranked_its_regression_read_and_the_result_confirmed_by_keyboar
     def shows_as_text(text):
         expect(main).to_contain_text(text)
         assert not main.locator("img, script, [href*='//a.test']").count()
+        assert axe() == []
 
     with serving(memory_arena.store, judges=[memory_arena.write()], at_once=0) as served:
         page.goto(served.link("operator"))

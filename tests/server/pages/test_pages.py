@@ -138,15 +138,19 @@ def test_every_link_works_and_markup_stays_text(served, played, role):
     assert (item in quoting) == (role == "operator")
 
 
-def test_no_page_is_wider_than_a_phone(served, page):
+def test_every_page_fits_a_phone_and_passes_axe(served, page, axe):
     found = crawl(visitor(served, "operator"))
     kinds = {re.sub(r"(?<=/queue/)\w{12}|\?.*", "", path): path for path in found}
     page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(served.url)
+    faults = {"the sign-in page": axe()}
     page.goto(served.link("operator"))
-    for path in kinds.values():
-        if "html" in found[path].headers["content-type"]:
+    for path in (*kinds.values(), "/nowhere"):
+        if path not in found or "html" in found[path].headers["content-type"]:
             page.goto(served.url + path)
             assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+            faults[path] = axe()
+    assert {path: found for path, found in faults.items() if found} == {}
 
 
 def test_withheld_batch_names_no_winner_until_asked(served, played):

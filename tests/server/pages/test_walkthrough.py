@@ -33,7 +33,7 @@ def press(page, key):
         page.keyboard.press(key)
 
 
-def test_batch_is_submitted_quarantined_labelled_promoted_and_released(files, page):
+def test_batch_is_submitted_quarantined_labelled_promoted_and_released(files, page, axe):
     held, body = threading.Event(), files.folder / "nightly.json"
     drift_at_the_close(files.server, 12, held)
     body.write_text(json.dumps(submission({"challenger": 8, "champion": 2}, tasks=12)))
@@ -47,6 +47,7 @@ def test_batch_is_submitted_quarantined_labelled_promoted_and_released(files, pa
         try:
             expect(page.get_by_text("Judging pairs.")).to_be_visible(timeout=DRIVER_MS)
             expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+            assert axe() == []
         finally:
             held.set()
         page.get_by_role("link", name="Review the quarantine").click(timeout=DRIVER_MS)
@@ -81,6 +82,7 @@ def test_batch_is_submitted_quarantined_labelled_promoted_and_released(files, pa
         page.keyboard.press("f")
         press(page, "Enter")
         expect(page.locator("h1")).to_have_text("You chose fail for acceptable")
+        assert axe() == []
         press(page, "n")
         expect(main).to_contain_text("You have labelled everything here.")
         with page.expect_download() as download:
