@@ -1,6 +1,6 @@
 """The pages and lists of the service, with 500,000 verdicts stored and a batch writing.
 
-    python -m benchmarks.service FOLDER [--store URL] [--seconds 20] [--cpu]
+    python -m benchmarks.service FOLDER [--store URL] [--processes 1] [--seconds 20] [--cpu]
 
 FOLDER keeps the filled store between runs. The service starts anew, and 20 readers who never pause
 begin at once. Next they also ask for costlier things, and last a reviewer labels the largest batch.
@@ -31,7 +31,7 @@ from benchmarks.service_store import fill, tournament
 from pairwise.store.store import open_store
 from tests.arena import Arena
 from tests.judge_server import JudgeServer, by_quality
-from tests.service import wait_for
+from tests.service import wait_for, wait_for_processes
 
 READERS = 20
 TARGET_MS = 300
@@ -45,10 +45,11 @@ PHASES = (
 
 
 @contextmanager
-def serving(arena, token):
-    """A client and the service's process, once that answers."""
+def serving(arena, token, processes=1):
+    """A client and the service's processes, once each of them answers."""
     log = arena.folder / "log"
     command = arena.command("serve", "--port=0", f"--judge={arena.file}")
+    command.append(f"--processes={processes}")
     with log.open("w") as sink, subprocess.Popen(command, stdout=sink, stderr=sink) as service:
         try:
             url = wait_for(lambda: re.search(r"serving at (\S+)\n", log.read_text()))[1]
@@ -57,7 +58,10 @@ def serving(arena, token):
                 base_url=url, headers=headers, timeout=120, trust_env=False
             ) as client:
                 client.get("/health").raise_for_status()
-                yield client, psutil.Process(service.pid)
+                wait_for_processes(client, processes)
+                first = psutil.Process(service.pid)
+                others = (each for each in first.children() if "spawn_main" in str(each.cmdline()))
+                yield client, [first, *others]
         finally:
             service.terminate()
 
@@ -114,7 +118,11 @@ def report(taken, *, first):
     return max(found.values())
 
 
-def under_load(arena, token, seconds):
+def cpu_seconds(processes):
+    return sum(sum(each.cpu_times()[:2]) for each in processes)
+
+
+def under_load(arena, token, seconds, count):
     def batch():
         return client.get(f"{API}/batches/{running}").json()
 
@@ -123,20 +131,21 @@ def under_load(arena, token, seconds):
         addresses = Addresses(client, running)
         wait_for(lambda: batch()["spend"]["calls"] > 400)
     worst = []
-    with serving(arena, token) as (client, process), open_store(arena.store) as store:
+    with serving(arena, token, count) as (client, processes), open_store(arena.store) as store:
         try:
             for number, (title, *load) in enumerate(PHASES):
-                calls, busy = store.calls.spend(running).calls, sum(process.cpu_times()[:2])
+                calls, busy = store.calls.spend(running).calls, cpu_seconds(processes)
                 taken = asyncio.run(read(client, addresses, seconds, *load))
                 calls, busy = (
                     store.calls.spend(running).calls - calls,
-                    sum(process.cpu_times()[:2]) - busy,
+                    cpu_seconds(processes) - busy,
                 )
                 print(
                     f"\n{title}: "
                     f"{sum(map(len, taken.values())) / seconds:.0f} requests and "
                     f"{calls / seconds:.0f} stored verdicts a second. The service used "
-                    f"{busy / seconds:.2f} cores and {process.memory_info().rss / 2**20:.0f} MiB."
+                    f"{busy / seconds:.2f} cores and "
+                    f"{sum(each.memory_info().rss for each in processes) / 2**20:.0f} MiB."
                 )
                 worst.append(report(taken, first=not number))
         finally:
@@ -147,14 +156,14 @@ def under_load(arena, token, seconds):
 
 def processor_times(arena, token, repeats=20):
     chance, means = random.Random(0), {}
-    with serving(arena, token) as (client, process):
+    with serving(arena, token) as (client, processes):
         addresses = Addresses(client, DRIFTED)
         for kind in KINDS + COSTLY:
             client.get(addresses.of(kind, chance)).raise_for_status()
-            before = sum(process.cpu_times()[:2])
+            before = cpu_seconds(processes)
             for _ in range(repeats):
                 client.get(addresses.of(kind, chance)).raise_for_status()
-            means[kind] = 1000 * (sum(process.cpu_times()[:2]) - before) / repeats
+            means[kind] = 1000 * (cpu_seconds(processes) - before) / repeats
     for kind in sorted(means, key=means.get):
         print(f"{means[kind]:6.1f} ms  {kind}")
     print(f"{np.mean([*means.values()]):6.1f} ms  on average")
@@ -170,6 +179,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--store", help="a PostgreSQL database, at first empty, in place of SQLite")
     parser.add_argument("--seconds", type=float, default=20, help="for each of three phases")
+    parser.add_argument("--processes", type=int, default=1)
     parser.add_argument("--cpu", action="store_true")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
@@ -183,7 +193,7 @@ def main():
             token = store.tokens.create(f"reader-{time.time()}", "operator")
         if options.cpu:
             return processor_times(arena, token)
-        return under_load(arena, token, options.seconds)
+        return under_load(arena, token, options.seconds, options.processes)
 
 
 if __name__ == "__main__":

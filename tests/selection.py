@@ -10,7 +10,7 @@ from tests.postgres import Postgres
 TESTS = Path(__file__).parent
 
 _MARKS_OF_FIXTURES = {"shared_ray": "ray", "postgres": "postgres", "browser": "browser"}
-_SLOW_MARKS = {*_MARKS_OF_FIXTURES.values(), "model", "walkthrough"}
+_SLOW_MARKS = {*_MARKS_OF_FIXTURES.values(), "model", "service", "walkthrough"}
 _MODEL_TESTS = TESTS / "providers/local"
 _LONGEST_FILES = [
     TESTS / "workers/cluster/test_cluster.py",

@@ -1,5 +1,6 @@
 """The real service on loopback, in a thread of the test's process."""
 
+import re
 import threading
 import time
 from contextlib import ExitStack, contextmanager
@@ -75,3 +76,17 @@ def wait_for(condition, seconds=120):
         assert time.monotonic() < deadline, "It did not happen in time."
         time.sleep(0.05)
     return found
+
+
+def wait_for_processes(client, count):
+    """The names in `/metrics`, once that many processes have answered. The first has none."""
+    names = set()
+
+    def all_answered():
+        metrics = client.get("/metrics", headers={"connection": "close"}).raise_for_status().text
+        first = [""] if "process_cpu_seconds_total" in metrics else []
+        names.update(first, re.findall(r'process="(\d+)"', metrics))
+        return len(names) == count
+
+    wait_for(all_answered)
+    return names

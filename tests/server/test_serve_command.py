@@ -7,29 +7,50 @@ import threading
 from contextlib import contextmanager
 
 import httpx
+import psutil
 import pytest
 
 from pairwise.api import tokens
 from pairwise.errors import InputError, MissingExtraError
 from tests.commands import document, invoke, shown
 from tests.judge_server import by_quality
-from tests.service import serving, submission, wait_for
+from tests.service import serving, submission, wait_for, wait_for_processes
 
 
 @contextmanager
-def served(files, log):
+def served(files, log, *options):
     """`pairwise serve` in a process of its own, which is killed without warning."""
     command = files.command("serve", "--port=0", "--max-running=1", "--judge", str(files.file))
     with log.open("w") as sink:
-        process = subprocess.Popen(command, cwd=files.folder, stdout=sink, stderr=sink)
+        process = subprocess.Popen([*command, *options], cwd=files.folder, stdout=sink, stderr=sink)
     try:
         url = wait_for(lambda: re.search(r"serving at (\S+)\n", log.read_text()), 60)[1]
         with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
             assert client.get("/health").json() == {"status": "ok"}
+            client.process = psutil.Process(process.pid)
             yield client
     finally:
         process.kill()
         process.wait()
+
+
+@pytest.mark.service
+def test_second_process_answers_is_replaced_and_ends_with_the_first(files):
+    def others():
+        return [each for each in client.process.children() if "spawn_main" in str(each.cmdline())]
+
+    files.write()
+    with served(files, log := files.folder / "log", "--processes=2") as client:
+        token = tokens.create("ci", "reader", store=files.store)
+        client.headers["authorization"] = f"Bearer {token}"
+        assert wait_for_processes(client, 2) == {"", "2"}
+        (killed,) = others()
+        killed.kill()
+        wait_for(lambda: "Process 2 ended with -9" in log.read_text())
+        assert wait_for_processes(client, 2) == {"", "2"}
+        (second,) = others()
+    wait_for(lambda: not second.is_running() or second.status() == psutil.STATUS_ZOMBIE)
+    assert not re.search("Traceback|Warning", log.read_text())
 
 
 @pytest.mark.ray
@@ -53,8 +74,9 @@ def test_batches_take_turns_and_outlive_the_service(files):
                 for name in ("first", "second")
             )
             wait_for(lambda: files.server.requests)
-        with served(files, second_log) as client:
+        with served(files, second_log, "--processes=2") as client:
             client.headers["authorization"] = f"Bearer {token}"
+            client.headers["connection"] = "close"  # Either process may take each request.
             assert (status(running), status(waiting)) == ("running", "queued")
             assert client.post(f"{waiting}/cancel").json()["status"] == "incomplete"
             assert client.post(f"{waiting}/resume").json()["status"] == "queued"

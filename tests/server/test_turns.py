@@ -1,5 +1,7 @@
 import asyncio
 
+import pytest
+
 from pairwise.server import turns
 
 
@@ -36,3 +38,23 @@ def test_requests_that_wait_for_their_bodies_hold_up_no_other():
         return arrived.is_set()
 
     assert asyncio.run(asyncio.wait_for(many(), 30))
+
+
+@pytest.mark.parametrize(
+    ("shares_port", "long_wait", "closed"),
+    [(True, -1, True), (True, 60, False), (False, -1, False)],
+)
+def test_only_a_long_wait_on_a_shared_port_closes_the_connection(
+    monkeypatch, shares_port, long_wait, closed
+):
+    monkeypatch.setattr(turns, "LONG_WAIT_SECONDS", long_wait)
+    headers = []
+
+    async def app(scope, receive, send):
+        await send({"type": "http.response.start", "headers": [(b"vary", b"cookie")]})
+
+    async def keep(message):
+        headers.extend(message["headers"])
+
+    asyncio.run(turns.InTurn(app, 1, shares_port=shares_port)({"type": "http"}, None, keep))
+    assert headers == [(b"vary", b"cookie"), *[(b"connection", b"close")] * closed]

@@ -31,7 +31,7 @@ from pairwise.server.turns import InTurn
 _FOR_PROGRAMS = ("/api/", "/openapi.json", "/metrics", "/health")
 
 
-def create_app(service: Service, origins: Origins) -> FastAPI:
+def create_app(service: Service, origins: Origins, *, shares_port: bool = False) -> FastAPI:
     app = FastAPI(
         title="pairwise",
         version=version("pairwise-judge"),
@@ -45,7 +45,7 @@ def create_app(service: Service, origins: Origins) -> FastAPI:
     app.state.metrics = Metrics(service.store)
     app.add_middleware(Guard, store=service.store, origins=origins, refuse=_refuse)
     # With a server for a store, one request can use the processor while another waits for it.
-    app.add_middleware(InTurn, at_once=2 if service.store_is_shared else 1)
+    app.add_middleware(InTurn, at_once=2 if service.store_is_shared else 1, shares_port=shares_port)
     app.add_middleware(Measured, metrics=app.state.metrics)
     app.add_middleware(UnderPrefix, prefix=origins.prefix)
     for kind in HTTPException, RequestValidationError, PairwiseError, Exception:

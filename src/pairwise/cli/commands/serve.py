@@ -3,8 +3,10 @@
 import getpass
 import importlib.util
 import os
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -42,33 +44,58 @@ def serve(
         str | None, typer.Option(metavar="URL", help="Run batches on this Ray cluster's Jobs API.")
     ] = None,
     max_running: Annotated[int, typer.Option(min=1, help="Batches at once; others wait.")] = 2,
+    processes: Annotated[
+        int, typer.Option(min=1, max=64, help="Processes that answer requests, a core each.")
+    ] = 1,
     store: StoreOption = None,
 ) -> None:
     """Serve the web pages and the HTTP API."""
     needed = "fastapi", "uvicorn", "python_multipart", "prometheus_client", "nh3"
     if not all(map(importlib.util.find_spec, needed)):
         raise MissingExtraError("server", "`pairwise serve`")
-    import logging
-
-    _load_with_one_thread()
+    _prepare_process()
     from pairwise.api import tokens
     from pairwise.server.lifecycle import listening
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("pairwise.server").setLevel(logging.INFO)
-    with listening(
-        store,
-        host=host,
-        port=port,
-        urls=url or (),
-        judges=judge or (),
-        address=address,
-        at_once=max_running,
-    ) as server:
+    options: dict[str, Any] = {
+        "location": store,
+        "host": host,
+        "port": port,
+        "processes": processes,
+        "urls": url or (),
+        "judges": judge or (),
+        "address": address,
+        "at_once": max_running,
+    }
+    with listening(**options) as server:
         tokens.note_address(server.url, store=store)
         _greet(server)
-        server.preload()
-        server.run()
+        with server.shared_with(partial(_serve_beside_first, **options)):
+            server.preload()
+            server.run()
+
+
+def _serve_beside_first(**options: Any) -> None:
+    with suppress(KeyboardInterrupt):  # Ctrl-C reaches every process, and the first reports it.
+        _prepare_process()
+        from pairwise.server.lifecycle import listening
+
+        with listening(**options) as server:
+            server.preload()
+            server.run_beside_first()
+
+
+def _prepare_process() -> None:
+    import logging
+    import warnings
+
+    from pydantic.warnings import UnsupportedFieldAttributeWarning
+
+    _load_with_one_thread()
+    # FastAPI causes and hides this one, but its filter is lost when threads build routes at once.
+    warnings.simplefilter("ignore", UnsupportedFieldAttributeWarning)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("pairwise.server").setLevel(logging.INFO)
 
 
 def _load_with_one_thread() -> None:
