@@ -59,9 +59,9 @@ class Billing:
         )
 
     def cost_of(self, usage: Usage) -> float | None:
-        return self._tariff.cost(
-            usage.model_copy(update={"tier": usage.tier or self._unnamed_tier})
-        )
+        if self._unnamed_tier and not usage.tier:
+            usage = usage.model_copy(update={"tier": self._unnamed_tier})
+        return self._tariff.cost(usage)
 
     def full_price(self, usage: Usage) -> float | None:
         """On the default tier."""

@@ -20,7 +20,6 @@ class HostedPackets:
         default = {} if judge.rubric or judge.prompt else default_rubric.DIMENSIONS
         self.dimensions = default if judge.dimensions is None else judge.dimensions
         self._structured = judge.structured_output
-        self._schema = verdict_schema(self.dimensions) if self._structured else None
         self._fixed = {
             "rubric": judge.rubric or default_rubric.RUBRIC,
             "dimensions": "\n".join(f"- {name}: {text}" for name, text in self.dimensions.items()),
@@ -45,18 +44,20 @@ class HostedPackets:
                 dict.fromkeys(_VARIABLES, "text"),
                 required=("output_a", "output_b"),
             )
-            self._system = _joined(default_rubric.FENCES, form)
+            system = _joined(default_rubric.FENCES, form)
         else:
             fixed = self._fixed
             dimensions = names and f"Dimensions:\n{fixed['dimensions']}"
-            self._system = _joined(
+            system = _joined(
                 fixed["rubric"], dimensions, default_rubric.FENCES, form, fixed["examples"]
             )
+        schema = verdict_schema(self.dimensions) if self._structured else None
+        self._prefix = Prompt(system=system, user="", reply_schema=schema)
 
     def pair(self, shown: Pair) -> Prompt:
         blocks, template = _blocks(shown), self._template
         user = template(self._fixed | blocks) if template else _joined(*blocks.values())
-        return Prompt(system=self._system, user=user, reply_schema=self._schema)
+        return self._prefix.model_copy(update={"user": user})  # The schema is validated only once.
 
     def criterion(
         self, criterion: Criterion, task: str, reference: str | None, output: str

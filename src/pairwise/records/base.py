@@ -28,10 +28,12 @@ class Record(BaseModel):
     )
 
 
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+
+
 def digest(*parts: object) -> str:
     """A key for JSON-like values that is the same in every process and release."""
-    text = json.dumps(parts, sort_keys=True, separators=(",", ":"))
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+    return hashlib.sha256(_canonical(parts).encode()).hexdigest()[:32]
 
 
 SURROGATE = re.compile("[\ud800-\udfff]")
