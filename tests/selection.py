@@ -10,7 +10,7 @@ from tests.postgres import Postgres
 TESTS = Path(__file__).parent
 
 _MARKS_OF_FIXTURES = {"shared_ray": "ray", "postgres": "postgres", "browser": "browser"}
-_SLOW_MARKS = {*_MARKS_OF_FIXTURES.values(), "model", "service", "walkthrough"}
+_SLOW_MARKS = {*_MARKS_OF_FIXTURES.values(), "model", "slow", "walkthrough"}
 _MODEL_TESTS = TESTS / "providers/local"
 _LONGEST_FILES = [
     TESTS / "workers/cluster/test_cluster.py",
@@ -19,6 +19,31 @@ _LONGEST_FILES = [
     TESTS / "cli/test_run_command.py",
     TESTS / "workers/cluster/test_walkthrough.py",  # Two clusters must not start at once.
 ]
+_SLOW_FILES = {
+    TESTS / name
+    for name in (
+        "batch/test_planted_pairs.py",
+        "batch/test_stop_when_decided.py",
+        "calls/jobs/test_bought_once.py",
+        "calls/jobs/test_job_server.py",
+        "calls/jobs/test_jobs.py",
+        "cli/test_run_command.py",
+        "readers/formats/test_properties.py",
+        "readers/imports/test_tools.py",
+        "releases/test_stores.py",
+        "report/test_first_screen.py",
+        "report/test_history.py",
+        "report/test_where.py",
+        "review/people/test_confirm.py",
+        "server/pages/test_jobs.py",
+        "server/pages/test_pages.py",
+        "store/test_deletion.py",
+        "store/test_stored_once.py",
+        "traits/test_explain.py",
+        "workers/cluster/test_addresses.py",
+    )
+}
+"""With these, `make check` would take well over two minutes."""
 
 
 def pytest_addoption(parser):
@@ -55,6 +80,8 @@ def _needs(item):
         yield "postgres"
     if hasattr(item.module, "Manual"):
         yield "walkthrough"
+    if item.path in _SLOW_FILES:
+        yield "slow"
 
 
 @pytest.fixture(scope="session", autouse=True)

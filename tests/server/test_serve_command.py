@@ -34,7 +34,7 @@ def served(files, log, *options):
         process.wait()
 
 
-@pytest.mark.service
+@pytest.mark.slow
 def test_second_process_answers_is_replaced_and_ends_with_the_first(files):
     def others():
         return [each for each in client.process.children() if "spawn_main" in str(each.cmdline())]
