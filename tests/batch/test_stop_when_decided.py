@@ -200,6 +200,13 @@ def test_without_gates_it_stops_when_the_headline_is_clear(arena, incumbent):
     assert result.rankings.overall.summary.startswith("new beats old")
 
 
+def test_with_a_control_it_stops_on_the_controlled_rating(arena):
+    field(arena, gates=[], control="length")
+    result = arena.run()
+    assert (result.stopped_early, result.rankings.overall.control) == (True, "length")
+    assert result.ranking[0].candidate == "new"
+
+
 def test_trials_a_panel_and_a_sparse_schedule_take_whole_tasks(arena):
     arena.field({}, tasks=70)
     for name, quality in {"old": 5, "new": 9, "poor": 1, "worst": 0}.items():

@@ -1,7 +1,7 @@
 """A batch's side of `stop: when_decided`: whether to go on, and what stopping saved."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
 from pairwise.batch.judging.judge_run import Judging
@@ -69,16 +69,19 @@ class EarlyStop:
     @cached_property
     def _rule(self) -> "StoppingRule":
         from pairwise.batch.judging.stopping_rule import StoppingRule  # scipy is slow to import.
-        from pairwise.batch.results.rankings import outcome_frame, score_frame
+        from pairwise.batch.results.columns import features_of, with_features
+        from pairwise.batch.results.rankings import score_frame
 
         attempt, entries = self._state.attempt, self._state.entries
-        styled = partial(outcome_frame, entries=entries)
+        features = cache(partial(features_of, entries))  # They are the same at every look.
         return StoppingRule(
             attempt.tournament,
             attempt.names,
             {task.id: task.tags for task in attempt.inputs.tasks},
             entries.unpaired,
-            styled if attempt.tournament.control else score_frame,
+            (lambda outcomes: with_features(score_frame(outcomes), features()))
+            if attempt.tournament.control
+            else score_frame,
         )
 
     def _keep(self, reached: dict[str, int]) -> None:

@@ -30,7 +30,7 @@ def rank_batch(
     stopping: Stopping | None = None,
 ) -> Rankings:
     counted = [outcome for outcome in outcomes if outcome.score is not None]
-    frame = outcome_frame(counted, entries)
+    frame = with_features(score_frame(counted), features_of(entries))
     tagged = _tagged(frame, entries, stopping)
     if stopping and stopping.by_tag:
         counted = overall_sample(counted, stopping)
@@ -96,11 +96,6 @@ def score_frame(outcomes: Sequence[Outcome]) -> pl.DataFrame:
         schema={**schema, "judged": pl.Boolean},
         orient="row",
     )
-
-
-def outcome_frame(outcomes: Sequence[Outcome], entries: Entries) -> pl.DataFrame:
-    """With the length and formatting of the outputs."""
-    return with_features(score_frame(outcomes), features_of(entries))
 
 
 def _tagged(frame: pl.DataFrame, entries: Entries, stopping: Stopping | None) -> pl.DataFrame:
