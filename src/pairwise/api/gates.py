@@ -9,6 +9,7 @@ from pairwise.errors import InputError
 from pairwise.readers.inputs.tournament import read_tournament
 from pairwise.records.settings.gates import GateResult, JudgeGate
 from pairwise.records.settings.tournament import Tournament
+from pairwise.records.versions.history import PUBLISHED
 from pairwise.report.gates.apply import apply_gates, gated_by
 from pairwise.report.gates.measures import Measures
 from pairwise.store.store import Store, StoreRef, open_store
@@ -28,7 +29,7 @@ def gate(
     with open_store(store) as opened:
         result = show(batch, store=opened)
         rules, file = rules_for(result.batch, opened, tournament)
-        if result.status in ("trusted", "released"):
+        if result.status in PUBLISHED:
             _check_that_something_gates(rules, candidates, file or f"Batch {result.batch}")
         return apply_gates(rules, Measures(result, opened), only=candidates, file=file)
 

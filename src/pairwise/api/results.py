@@ -7,7 +7,7 @@ from pairwise.api.result_views import remember
 from pairwise.records.judging.pairs import Failure
 from pairwise.records.results.batch import Result
 from pairwise.records.settings.tournament import Tournament
-from pairwise.records.versions.history import BatchSummary, Status
+from pairwise.records.versions.history import PUBLISHED, BatchSummary, Status
 from pairwise.review.current_result import result_of
 from pairwise.review.people.conclusion import with_headlines
 from pairwise.store.store import StoreRef, open_store
@@ -41,7 +41,7 @@ class BatchState(NamedTuple):
 
     @property
     def ranked(self) -> bool:
-        return self.status in ("trusted", "released")
+        return self.status in PUBLISHED
 
 
 def batches(

@@ -96,7 +96,7 @@ def attempt(
                     ended = _broken_off(result, opened, error)
                     raise
             if ended.rankings and setup.tournament.gates:
-                from pairwise.report.history import history_of  # See `driver._FOR_RANKING`.
+                from pairwise.report.history import history_of  # It is slow to import.
 
                 history_of(opened, ended.name, last=1, until=batch)  # Keeps what the gates find.
             return ended

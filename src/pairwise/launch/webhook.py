@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 from pydantic_core import to_json
 
 from pairwise.records.results.batch import Result
+from pairwise.records.versions.history import PUBLISHED
 
 if TYPE_CHECKING:  # Most runs have no webhook, and httpx is slow to import.
     import httpx
@@ -106,7 +107,7 @@ def _key(secret: str) -> bytes:
 
 
 def _body(result: Result) -> bytes:
-    published = result.status in ("trusted", "released")
+    published = result.status in PUBLISHED
     data = {
         "batch": result.batch,
         "name": result.name,

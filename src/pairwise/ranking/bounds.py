@@ -41,6 +41,14 @@ class Bounds:
         return "fail" if self.high < threshold - ROUNDING else "inconclusive"
 
 
+def by_duel(outcomes: Iterable[Outcome]) -> dict[frozenset[str], list[Outcome]]:
+    """By the names of the two candidates. Two that never met have an empty list."""
+    meetings = defaultdict(list)
+    for outcome in outcomes:
+        meetings[frozenset((outcome.left, outcome.right))].append(outcome)
+    return meetings
+
+
 def duel_scores(met: Iterable[Outcome], name: str, unpaired: Iterable[str]) -> tuple[Scores, int]:
     """The scores of `name` against one opponent, and the pairs left out because both failed.
 

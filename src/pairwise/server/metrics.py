@@ -36,23 +36,26 @@ class Metrics:
     def __init__(self, store: StoreRef) -> None:
         self.registry = CollectorRegistry()
         self.registry.register(_Batches(store))
-        self.process = {"process": name} if (name := process_name()) else {}
-        if not self.process:  # Its series have no label that would tell processes apart.
+        self._process = {"process": name} if (name := process_name()) else {}
+        if not self._process:  # Its series have no label that would tell processes apart.
             ProcessCollector(registry=self.registry)
-        self.requests = Histogram(
+        self._requests = Histogram(
             "pairwise_http_request_seconds",
             "Time to answer a request.",
-            ["method", "route", "status", *self.process],
+            ["method", "route", "status", *self._process],
             buckets=(0.01, 0.03, 0.1, 0.3, 1, 3, 10),
             registry=self.registry,
         )
+
+    def observe(self, method: str, route: str, status: int, seconds: float) -> None:
+        self._requests.labels(method, route, status, *self._process.values()).observe(seconds)
 
 
 class Measured:
     """The access log has no query strings, since a sign-in link's is a secret."""
 
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
-        self._app, self._requests, self._process = app, metrics.requests, metrics.process.values()
+        self._app, self._metrics = app, metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -71,7 +74,7 @@ class Measured:
             # Labels come from closed sets, or a stranger could fill the memory with them.
             method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "other"
             route = getattr(scope.get("route"), "path", "none")
-            self._requests.labels(method, route, status, *self._process).observe(seconds)
+            self._metrics.observe(method, route, status, seconds)
             if route != "/health" or status != 200:
                 caller = scope.get("state", {}).get("caller")
                 who, path = caller.name if caller else "-", quote(scope["path"][:500])

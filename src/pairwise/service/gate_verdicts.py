@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
 
-from pairwise.records.versions.history import BatchSummary
+from pairwise.records.versions.history import PUBLISHED, BatchSummary
 from pairwise.report.gates.kept import Verdict, batch_verdicts, judge_verdict, worst
 from pairwise.review.current_result import result_of
 from pairwise.store.store import Store
@@ -19,7 +19,7 @@ def gate_verdicts(
     """None for a batch without a ranking, or without a gate that decides."""
     credentials, remaining = store.history.credentials_stamp(), iter(batches)
     while chunk := list(islice(remaining, _AT_ONCE)):
-        ranked = [each.batch for each in chunk if each.status in ("trusted", "released")]
+        ranked = [each.batch for each in chunk if each.status in PUBLISHED]
         stamps, found = store.derived.stamps_of(ranked), {}
         for batch, kept in batch_verdicts(store, stamps).items():
             found[batch] = kept.verdict

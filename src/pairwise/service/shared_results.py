@@ -8,6 +8,7 @@ from typing import TypeVar
 from pairwise.errors import ConflictError
 from pairwise.records.results.scorecards import Scorecard
 from pairwise.records.settings.gates import GateResult
+from pairwise.records.versions.history import PUBLISHED
 from pairwise.report.gates.apply import apply_gates
 from pairwise.report.gates.kept import kept_checks
 from pairwise.report.gates.measures import Measures
@@ -43,7 +44,7 @@ def shared_scorecard(store: Store, batch: str, render: Callable[[Scorecard], T])
     def begin() -> Future[T]:
         return _background.submit(copy_context().run, lambda: render(_whole(store, batch)))
 
-    if store.batches.status(batch) not in ("trusted", "released"):
+    if store.batches.status(batch) not in PUBLISHED:
         return quick(), True
     stamp = stamps, store.history.credentials_stamp(), [(e.created, e.status) for e in explanations]
     whole = store.memory.get(key := (batch, render), stamp, begin, lambda _: _PAGE_BYTES)

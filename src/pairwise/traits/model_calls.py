@@ -15,7 +15,7 @@ from pairwise.errors import StoppedError
 from pairwise.judges.trait_prompts import Answer, TraitQuestion
 from pairwise.providers.prices import BYTES_PER_TOKEN, size_of
 from pairwise.records.base import digest
-from pairwise.records.judging.calls import Exchange, is_unanswered
+from pairwise.records.judging.calls import Exchange, is_too_long, is_unanswered
 from pairwise.records.judging.pairs import Failure
 from pairwise.records.results.batch import Spend
 from pairwise.records.results.explanations import Step, TraitCall
@@ -140,7 +140,7 @@ class TraitCaller:
         for replies in caller.stream(requests, _read):
             self._store([self._call(r, r.request.item[1].step, r.request.item[0]) for r in replies])
             for reply in replies if self._stored.model.provider != "local" else ():
-                if not _is_too_long(reply.answer):
+                if not is_too_long(reply.answer):
                     seen = Counted(reply.result.reported_tokens, reply.request.size)
                     self._cuts.observe(reply.request.item[1], seen)
             final = {reply.request.item[0]: reply.answer for reply in replies if reply.final}
@@ -173,7 +173,7 @@ class TraitCaller:
 
         def read(index: int, exchange: Exchange) -> Answer:
             answer = exchange.answer
-            counts[index] = math.inf if _is_too_long(answer) else exchange.reported_tokens
+            counts[index] = math.inf if is_too_long(answer) else exchange.reported_tokens
             return answer if isinstance(answer, Failure) and not counts[index] else ()
 
         lost = []
@@ -234,7 +234,3 @@ def _is_the_models(answer: Answer) -> bool:
     """An unusable reply stands too: another could change the traits, and every later call."""
     of_the_server = "unavailable", "rejected", "too_long"
     return not (isinstance(answer, Failure) and answer.kind in of_the_server)
-
-
-def _is_too_long(answer: object) -> bool:
-    return isinstance(answer, Failure) and answer.kind == "too_long"

@@ -17,7 +17,14 @@ from pairwise.errors import StoppedError
 from pairwise.judges.packets import Packet, Packets
 from pairwise.providers.faults import is_turned_away
 from pairwise.providers.prices import size_of
-from pairwise.records.judging.calls import Call, Exchange, PairId, QuestionNames, is_unanswered
+from pairwise.records.judging.calls import (
+    Call,
+    Exchange,
+    PairId,
+    QuestionNames,
+    is_too_long,
+    is_unanswered,
+)
 from pairwise.records.judging.pairs import Failure, Grade, Pair, Question, Reply, Verdict
 from pairwise.records.settings.judges import Criterion
 from pairwise.records.settings.models import Prompt
@@ -198,7 +205,7 @@ class JudgeCaller:
         def read(index: int, exchange: Exchange) -> float | Verdict | Failure:
             """A reply with a count is not asked for again, whatever it says."""
             reply = verdict(index, exchange)
-            counts[index] = math.inf if _is_too_long(reply) else exchange.reported_tokens
+            counts[index] = math.inf if is_too_long(reply) else exchange.reported_tokens
             return counts[index] or reply
 
         stored = partial(Call, judge=self._member.name, purpose="padded", subject="token count")
@@ -260,7 +267,7 @@ class JudgeCaller:
         """The call to store. The cut check and the list of failed checks learn of it here."""
         (request, packet), answer = reply.request.item, reply.answer
         if not request.may_overflow:
-            if self._may_cut and not _is_too_long(answer):
+            if self._may_cut and not is_too_long(answer):
                 seen = Counted(reply.result.reported_tokens, reply.request.size)
                 self._cuts.observe(request, seen)
             if reply.final and request.key is None and isinstance(answer, Failure):
@@ -281,7 +288,3 @@ def _details(reply: caller.Reply[Any, Any]) -> dict[str, Any]:
         "fingerprint": exchange.fingerprint,
         "job": reply.request.job,
     }
-
-
-def _is_too_long(reply: Verdict | Grade | Failure) -> bool:
-    return isinstance(reply, Failure) and reply.kind == "too_long"

@@ -4,7 +4,6 @@ It asks what the gates will ask. Their intervals are approximate, and too bold w
 have yet to show a rare kind of loss. So a stop also takes an exact sign test.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -12,7 +11,7 @@ from statistics import fmean
 
 import polars as pl
 
-from pairwise.ranking.bounds import Scores, duel_scores, mean_of
+from pairwise.ranking.bounds import Scores, by_duel, duel_scores, mean_of
 from pairwise.ranking.intervals import ALPHA
 from pairwise.ranking.rank import rank_outcomes
 from pairwise.ranking.regressions import compare_tags, is_above, left_open
@@ -44,7 +43,7 @@ class StoppingRule:
     def undecided(self, outcomes: Sequence[Outcome], stopping: Stopping) -> set[str]:
         """The tags that need more tasks, with `ALL_TASKS` if every task does."""
         gates = [gate for gate in self.tournament.gates if not gate.inform]
-        meetings, groups, compared = _meetings(outcomes), set[str](), False
+        meetings, groups, compared = by_duel(outcomes), set[str](), False
         incumbent = self.tournament.incumbent or ""
         for gate in gates:
             if isinstance(gate, LabelsGate | PeopleGate):
@@ -120,7 +119,7 @@ class StoppingRule:
         enough = [line for line in ranked.ranking if line.tasks >= FEWEST_TASKS]
         if ranked.leader is None or len(enough) < len(self.names):
             return False
-        meetings, risk = _meetings(scored), ALPHA * stopping.overall.risk_share
+        meetings, risk = by_duel(scored), ALPHA * stopping.overall.risk_share
 
         def agrees(line: Standing, opponent: str, above: bool) -> bool:
             """The sign test cannot speak for a rating that a control or other opponents shape."""
@@ -139,13 +138,6 @@ class StoppingRule:
             for line in enough
             if line.candidate != incumbent
         )
-
-
-def _meetings(outcomes: Iterable[Outcome]) -> dict[frozenset[str], list[Outcome]]:
-    meetings = defaultdict(list)
-    for outcome in outcomes:
-        meetings[frozenset((outcome.left, outcome.right))].append(outcome)
-    return meetings
 
 
 def _sign_test_agrees(scores: Scores, threshold: float, risk: float, above: bool) -> bool:

@@ -14,7 +14,7 @@ from pairwise.batch.results.regressions import with_regressions
 from pairwise.records.judging.outcomes import Outcome
 from pairwise.records.results.batch import AnchorFigures, Result
 from pairwise.records.settings.candidates import LiveCandidate
-from pairwise.records.versions.history import KeptBaseline, Status
+from pairwise.records.versions.history import PUBLISHED, KeptBaseline, Status
 
 _STOPPED_EARLY = "It stopped at a quarantine, which is released. The other checks run again."
 _AFTER_FAILURES = (
@@ -107,7 +107,7 @@ def _with_figures(result: Result, state: BatchState, outcomes: Sequence[Outcome]
     from pairwise.batch.results import figures, rankings  # They are slow to import.
 
     entries, judgings, rules = state.entries, state.judgings, state.attempt.tournament
-    published = result.status in ("trusted", "released")
+    published = result.status in PUBLISHED
     judge, *panel = (figures.judge_result(judging, entries, outcomes) for judging in judgings)
     score = judge.health.anchors if judge.health else None
     criteria = rules.criteria if published else ()

@@ -20,7 +20,7 @@ def with_regressions(
     """`tags` are by task. Without an incumbent, the leader is compared, and nothing regresses."""
     if result.rankings is None or not any(tags.values()):
         return result
-    from pairwise.ranking.regressions import compare_tags  # See `driver._FOR_RANKING`.
+    from pairwise.ranking.regressions import compare_tags  # It is slow to import.
 
     names, leader = [each.name for each in result.candidates], result.rankings.overall.leader
     against = incumbent if incumbent in names else leader and leader.candidate

@@ -75,6 +75,10 @@ def is_unanswered(result: object) -> bool:
     return isinstance(answer, Failure) and answer.kind == "unavailable"
 
 
+def is_too_long(answer: object) -> bool:
+    return isinstance(answer, Failure) and answer.kind == "too_long"
+
+
 class PairId(NamedTuple):
     """Which two outputs meet. Among verdicts, `left` is `Pair.a`."""
 

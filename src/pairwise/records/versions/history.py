@@ -11,6 +11,8 @@ from pairwise.records.judging.checks import Baseline, Waiver
 Status = Literal[
     "queued", "running", "incomplete", "trusted", "quarantined", "released", "rejected"
 ]
+PUBLISHED = "trusted", "released"
+"""The statuses of a batch that shows its ranking."""
 
 DecisionKind = Literal[
     "approve",

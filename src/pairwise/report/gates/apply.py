@@ -18,6 +18,7 @@ from pairwise.records.settings.gates import (
     PeopleGate,
 )
 from pairwise.records.settings.tournament import Tournament
+from pairwise.records.versions.history import PUBLISHED
 from pairwise.report.gates.conditions import (
     check_candidate,
     check_judge,
@@ -56,7 +57,7 @@ def apply_gates(
         incumbent=tournament.incumbent,
         tournament=file,
     )
-    if result.status not in ("trusted", "released"):
+    if result.status not in PUBLISHED:
         return blocked
     if checked is None:
         checked = check_candidates(tournament, measures, only)

@@ -7,7 +7,7 @@ from functools import cached_property
 from pairwise.batch.judging.replies import Replies
 from pairwise.batch.outputs.entries import Entries, Entry
 from pairwise.batch.results.figures import candidate_result
-from pairwise.ranking.bounds import Scores, duel_scores
+from pairwise.ranking.bounds import Scores, by_duel, duel_scores
 from pairwise.ranking.regressions import compare_tags
 from pairwise.records.inputs.frozen import Inputs
 from pairwise.records.judging.outcomes import Outcome
@@ -185,11 +185,8 @@ class Measures:
 
     @cached_property
     def _meetings(self) -> dict[frozenset[str], list[Outcome]]:
-        meetings, reached = defaultdict(list), set(filter(self._was_reached, self.tags))
-        for outcome in self.outcomes:
-            if outcome.task in reached:
-                meetings[frozenset((outcome.left, outcome.right))].append(outcome)
-        return meetings
+        reached = set(filter(self._was_reached, self.tags))
+        return by_duel(outcome for outcome in self.outcomes if outcome.task in reached)
 
     @cached_property
     def _replies(self) -> Replies:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from pairwise.records.judging.checks import CheckStatus
 from pairwise.records.results.history import Change, History, PastBatch, Score
+from pairwise.records.versions.history import PUBLISHED
 from pairwise.report.outline import Block, Cell, Outline, Paragraph, Row, Tone, table_of
 from pairwise.report.wording import listed, span
 
@@ -140,7 +141,7 @@ def _score(batch: PastBatch, score: Score) -> Cell:
 
 
 def _why_none(batch: PastBatch) -> str:
-    if batch.status not in ("trusted", "released"):
+    if batch.status not in PUBLISHED:
         return batch.status
     if batch.people == "refuted":
         return "refuted"

@@ -11,6 +11,7 @@ from pairwise.records.results.rankings import Caveat, Ranking
 from pairwise.records.results.stopping import risk_share
 from pairwise.records.review.audits import Revision
 from pairwise.records.review.queue import Scope
+from pairwise.records.versions.history import PUBLISHED
 from pairwise.store.batches.derived import Kind, json_kind
 from pairwise.store.store import Store
 
@@ -27,7 +28,7 @@ def revised_ranking(store: Store, result: Result) -> Revision | None:
 
     It is fitted once for each state of the labels, and read back after that.
     """
-    if result.rankings is None or result.status not in ("trusted", "released"):
+    if result.rankings is None or result.status not in PUBLISHED:
         return None
     if not (labels := store.queue.label_count(result.batch)):
         return None

@@ -13,7 +13,7 @@ from pairwise.records.results.rankings import People
 from pairwise.records.review.queue import LabelledItem, RandomLabel
 from pairwise.records.settings.gates import PeopleGate, WinRateGate
 from pairwise.records.settings.tournament import Tournament
-from pairwise.records.versions.history import BatchSummary
+from pairwise.records.versions.history import PUBLISHED, BatchSummary
 from pairwise.review.people.random_labels import QueuedPairs, queued_pairs
 from pairwise.store.batches.derived import Kind, Stamps, json_kind
 from pairwise.store.store import Store
@@ -65,7 +65,7 @@ def people_for_gates(store: Store, result: Result, rules: Tournament) -> People 
 
 def with_headlines(summaries: Sequence[BatchSummary], store: Store) -> list[BatchSummary]:
     """A list of batches, in which people's verdict replaces the headlines that they refute."""
-    ranked = [each.batch for each in summaries if each.status in ("trusted", "released")]
+    ranked = [each.batch for each in summaries if each.status in PUBLISHED]
     found = people_by_batch(store, store.derived.stamps_of(ranked))
     return [
         each.model_copy(update={"headline": people.summary})

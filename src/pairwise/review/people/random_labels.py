@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pairwise.records.base import digest
 from pairwise.records.results.batch import Result
 from pairwise.records.review.queue import LabelledItem
+from pairwise.records.versions.history import PUBLISHED
 from pairwise.store.store import Store
 
 
@@ -26,7 +27,7 @@ def queued_pairs(store: Store, result: Result) -> QueuedPairs:
     # Pairs that were judged after the audit had no chance of being in its sample.
     whole = audit is not None and audit.judged == result.pairs.judged - result.pairs.identical
     # Those of an early stop are a random sample too, so going on takes no refutation back.
-    whole |= bool(audit and result.stopping and audit.status in ("trusted", "released"))
+    whole |= bool(audit and result.stopping and audit.status in PUBLISHED)
     draws: dict[str, list[tuple[str | int, int]]] = defaultdict(list)
     chosen = []
     for position, each in enumerate(every):

@@ -23,6 +23,7 @@ from pairwise.records.results.explanations import Explanation, TraitCall
 from pairwise.records.review.batch_exports import MAX_LINE, OPENING, ExportHead, ExportLine
 from pairwise.records.review.promotions import QueueDump
 from pairwise.records.review.queue import Case, Item
+from pairwise.records.versions.history import PUBLISHED
 from pairwise.store.batches.outputs import StoredOutput
 from pairwise.store.schema import MAX_INTEGER
 
@@ -160,7 +161,7 @@ class ExportFile:
 
     def _check_result(self, result: Result) -> None:
         self._require(result.batch == self.head.result.batch, "a result is another batch's")
-        published = result.status in ("trusted", "released")
+        published = result.status in PUBLISHED
         ranked = {result.ranking is not None, result.rankings is not None} == {published}
         stopped = result.status not in ("queued", "running")
         self._require(ranked and stopped, f"the result is not that of a {result.status} batch")

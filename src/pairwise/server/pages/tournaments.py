@@ -11,6 +11,7 @@ from pairwise.api.compare import compare
 from pairwise.api.history import history
 from pairwise.api.stores import StoreRef
 from pairwise.errors import NotFoundError
+from pairwise.records.versions.history import PUBLISHED
 from pairwise.report.outline import Block, Detail, Outline, Paragraph, Table
 from pairwise.report.outlines.comparison import comparison_outline
 from pairwise.report.outlines.history import history_outline
@@ -48,7 +49,7 @@ def tournament_page(
     # The form below stands for the command that compares two batches.
     beside = [b for b in outline.beside if not (isinstance(b, Paragraph) and b.command)]
     beside = _linked(beside, "batch", lambda text: links.batch(ids[text]) if text in ids else "")
-    ranked = [each for each in past.batches if each.status in ("trusted", "released")]
+    ranked = [each for each in past.batches if each.status in PUBLISHED]
     ranked = [each for each in ranked if each.batch not in past.deleted]
     newest = [each.batch for each in ranked[-2:]]
     return render(
