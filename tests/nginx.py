@@ -6,9 +6,8 @@ import socket
 import subprocess
 from contextlib import contextmanager
 
-import pytest
-
 from tests.manual import blocks
+from tests.required import lacking
 from tests.service import wait_for
 
 GUIDE = "docs/guides/serve-behind-a-proxy.md"
@@ -34,7 +33,7 @@ def nginx(folder, port, upstream, changes=()):
     """`changes` are replacements in the manual's text. Yields the certificate."""
     program = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/local/sbin:/usr/sbin")
     if not program:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("no nginx on PATH")
+        lacking("no nginx on PATH")
     (server,) = (block.text for block in blocks(GUIDE) if block.language == "nginx")
     for old, new in (
         *changes,

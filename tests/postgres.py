@@ -14,6 +14,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.required import lacking
+
 _ABSENT = "needs PostgreSQL (apt-get install postgresql) and the `postgres` extra"
 
 
@@ -29,11 +31,7 @@ def require_postgres():
     from importlib.util import find_spec
 
     if not (binaries() and find_spec("psycopg")):
-        _lack(_ABSENT)
-
-
-def _lack(what):
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(what)
+        lacking(_ABSENT)
 
 
 class Postgres:
@@ -135,7 +133,7 @@ class Postgres:
         """`url` through PgBouncer in transaction mode, whose clients share so many sessions."""
         program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
         if not program:
-            _lack("needs PgBouncer (apt-get install pgbouncer)")
+            lacking("needs PgBouncer (apt-get install pgbouncer)")
         port, log = _free_port(), self.folder / "pgbouncer.log"
         (self.folder / "users.txt").write_text(f'"pairwise" "{self.password}"\n')
         (self.folder / "pgbouncer.ini").write_text(

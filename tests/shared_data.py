@@ -1,9 +1,8 @@
 """Public evaluation data, which lies beside the checkout and is never committed."""
 
-import os
 from pathlib import Path
 
-import pytest
+from tests.required import lacking
 
 ROOT = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -11,6 +10,5 @@ ROOT = Path(__file__).resolve().parents[2] / "shared" / "data"
 def shared_data(relative):
     path = ROOT / relative
     if not path.exists():
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop(f"../shared/data/{relative} is not there")
+        lacking(f"../shared/data/{relative} is not there")
     return path

@@ -14,13 +14,14 @@ import time
 import pytest
 
 from tests.judge_server import by_quality, verdict
+from tests.required import lacking
 from tests.watched import Watched
 
 
 @pytest.mark.ray
 def test_run_prints_one_json_document_and_touches_nothing_but_loopback(files):
     if not shutil.which("strace"):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("strace is not installed")
+        lacking("strace is not installed")
     trace = files.folder / "trace"
     strace = ["strace", "-f", "--seccomp-bpf", "-e", "trace=connect,bind,sendto,sendmmsg", "-o"]
     command = [*strace, trace, *files.command("run", str(files.file), "--json")]

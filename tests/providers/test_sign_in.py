@@ -1,9 +1,7 @@
 import asyncio
 import os
-import socket
 import ssl
 import subprocess
-import threading
 
 import pytest
 
@@ -20,6 +18,7 @@ from pairwise.records.settings.models import Model, Prompt
 from pairwise.records.settings.tournament import Tournament
 from pairwise.workers import requirements
 from tests.judge_server import JudgeServer, Response
+from tests.refusing_proxy import refusing_proxy
 
 KEY, GATEWAY, JWT = "key-0123456789", "gateway-0123456789", "eyJhbGciOi.eyJleHAiOj.c2ln"
 ENVIRON = {"K": KEY, "G": f"Bearer {GATEWAY}", "JWT": JWT, "PATH": os.environ["PATH"]}
@@ -169,16 +168,7 @@ def test_certificate_that_is_not_trusted_stops_the_run_and_names_the_variable(
 
 
 def test_proxy_that_wants_a_password_stops_the_run(monkeypatch):
-    def refuse():
-        with proxy.accept()[0] as connection:
-            connection.recv(4096)
-            connection.sendall(b"HTTP/1.1 407 Sign in\r\ncontent-length: 0\r\n\r\n")
-
-    with socket.create_server(("127.0.0.1", 0)) as proxy:
-        threading.Thread(target=refuse, daemon=True).start()
-        monkeypatch.setenv("https_proxy", f"http://me:{KEY}@127.0.0.1:{proxy.getsockname()[1]}")
-        for name in "no_proxy", "NO_PROXY":
-            monkeypatch.delenv(name, raising=False)
+    with refusing_proxy(monkeypatch, f"me:{KEY}@"):
         (refusal,) = calls("https://127.0.0.1:1/v1")
     assert (refusal.remedy, "HTTPS_PROXY" in refusal.answer.detail) == ("stop", True)
     assert KEY not in refusal.answer.detail

@@ -17,6 +17,7 @@ from pairwise.report.render.markdown import render_markdown
 from tests.arena import Arena, write_jsonl
 from tests.judge_server import JudgeServer, Response, better, quality, verdict
 from tests.report.batches import calibrate, cli, duel, fails_on
+from tests.required import lacking
 
 MARKUP = (
     "</pre></td><script>document.title='ran'</script><img src=x.png>"
@@ -110,7 +111,7 @@ def test_examples_credit_each_win_and_each_reason_to_the_right_side(hostile):
 
 def test_hostile_outputs_stay_text_in_chromium(hostile, tmp_path):
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("no chromium on PATH")
+        lacking("no chromium on PATH")
     report = tmp_path / "report.html"
     assert cli(hostile, "report", "-o", report).exit_code == 0
     flags = [

@@ -1,8 +1,5 @@
 """Provider jobs sign in, and notice a cut prompt, as live calls do."""
 
-import socket
-import threading
-
 import pytest
 
 import pairwise
@@ -12,6 +9,7 @@ from pairwise.records.settings.models import Model
 from tests.batch.test_cut_prompts import NUMBERS, Ollama, judged
 from tests.job_server import error
 from tests.providers.test_sign_in import counting
+from tests.refusing_proxy import refusing_proxy
 
 MODEL = Model(provider="openai", model="m", base_url="https://127.0.0.1:1/v1")
 
@@ -49,16 +47,6 @@ def test_variable_that_cannot_be_used_is_named(monkeypatch, name, value):
 
 
 def test_proxy_that_wants_a_password_is_no_outage_and_creates_no_job(monkeypatch):
-    def refuse():
-        with proxy.accept()[0] as connection:
-            connection.recv(4096)
-            connection.sendall(b"HTTP/1.1 407 Sign in\r\ncontent-length: 0\r\n\r\n")
-
-    with socket.create_server(("127.0.0.1", 0)) as proxy:
-        threading.Thread(target=refuse, daemon=True).start()
-        monkeypatch.setenv("https_proxy", f"http://127.0.0.1:{proxy.getsockname()[1]}")
-        for name in "no_proxy", "NO_PROXY":
-            monkeypatch.delenv(name, raising=False)
-        with pytest.raises(VendorError, match="HTTPS_PROXY") as raised:
-            client_for(MODEL).check()
+    with refusing_proxy(monkeypatch), pytest.raises(VendorError, match="HTTPS_PROXY") as raised:
+        client_for(MODEL).check()
     assert (raised.value.passing, raised.value.had_no_effect) == (False, True)

@@ -1,4 +1,3 @@
-import os
 import shutil
 from contextlib import nullcontext
 from urllib.parse import urlsplit
@@ -8,6 +7,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.manual import ROOT
 from tests.memory_transport import MemoryTransports
+from tests.required import lacking
 
 AXE = ROOT / ".venv/node_modules/axe-core/axe.min.js"
 SERIOUS = """async () => {
@@ -16,10 +16,6 @@ SERIOUS = """async () => {
         .filter(each => ["serious", "critical"].includes(each.impact))
         .flatMap(each => each.nodes.map(node => `${each.id}: ${node.html}`));
 }"""
-
-
-def lacking(reason):
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
 
 
 @pytest.fixture(scope="module")

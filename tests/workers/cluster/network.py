@@ -11,7 +11,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
+from tests.required import lacking
 
 LAPTOP = "10.77.0.1"
 
@@ -30,8 +30,7 @@ def require_namespaces():
     tools = all(map(shutil.which, ("ip", "unshare", "nsenter")))
     probe = ["unshare", "--net", "--mount", "--uts", "--pid", "--fork", "true"]
     if not tools or os.geteuid() or subprocess.run(probe, capture_output=True).returncode:
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("needs root, Linux namespaces and `ip` (apt-get install iproute2)")
+        lacking("needs root, Linux namespaces and `ip` (apt-get install iproute2)")
 
 
 class Network:
